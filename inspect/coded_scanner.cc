@@ -100,8 +100,7 @@ Verdict CodedScanner::decode(size_t depth, std::string_view bytes) {
     if (depth == 0) bill_.received += step.consumed;
     bill_.decoded += step.produced;
     bill_.work += step.produced + kStepWork;
-    if (bill_.work > kDecodeAllowance ||
-        bill_.decoded > kDecodeAllowance + (kMaxExpansion * bill_.received)) {
+    if (bill_.is_overdrawn()) {
       return refuse("the compressed data expands too far; send it uncompressed");
     }
     const Verdict verdict = push(depth + 1, {output.data(), step.produced});

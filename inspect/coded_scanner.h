@@ -9,28 +9,16 @@
 
 #include "base/byte_queue.h"
 #include "inspect/byte_sink.h"
+#include "inspect/decode_bill.h"
 #include "inspect/decoder.h"
 #include "inspect/text_scanner.h"
 
 namespace exeat::inspect {
 
 constexpr size_t kMaxCodings = 3;
-// A body may decode to this much, and beyond it to kMaxExpansion times its own size. It is also
-// the most work for one fragment, since that is done on an event loop.
-constexpr size_t kDecodeAllowance = size_t{128} << 20;
-constexpr size_t kMaxExpansion = 200;
-// Coded bytes that wait for what they decode to. Four of zstd's largest blocks.
-constexpr size_t kMaxHeldCodedBytes = size_t{512} << 10;
 
 // The decoders for a Content-Encoding value, outermost first; none if one is unknown.
 std::optional<std::vector<MakeDecoder>> decoders_for(std::string_view content_encoding);
-
-// What decoding has cost one stream, however many compressed parts it has.
-struct DecodeBill {
-  size_t received = 0;
-  size_t decoded = 0;  // By all layers together.
-  size_t work = 0;     // In bytes or their equal. Its owner clears this for each fragment.
-};
 
 // Judges a compressed body. Its bytes leave unchanged, once all that they decode to may leave.
 class CodedScanner {

@@ -52,6 +52,10 @@ void Detectors::find(const Window& window, std::optional<Direction> direction, c
   }
 }
 
+std::optional<Action> Detectors::action(const Detector& detector, Direction direction) const {
+  return detector.action(direction);
+}
+
 size_t Detectors::reach(Direction direction) const {
   return std::max(direction == Direction::kRequest ? ShapeFinder::kReach : 0,
                   use(direction).patterns ? PatternFinder::kReach : 0);

@@ -54,7 +54,15 @@ class Detectors : Pinned {
             Found& found) const;
   // How far a window must look back. Zero if there is nothing to find.
   size_t reach(Direction direction) const;
+  // Whether something that `find` reports is masked.
   bool redacts(Direction direction) const { return use(direction).redacts; }
+  // What to do about a match, a secret's too. Nothing if the detector does not apply.
+  std::optional<Action> action(const Detector& detector, Direction direction) const;
+  // Whether a match can hold a space or a character outside ASCII.
+  bool reads_prose(Direction direction) const { return use(direction).patterns; }
+  // Whether even a quote or a line end must be unescaped for it, which makes JSON slower to scan.
+  bool needs_every_escape(Direction direction) const { return use(direction).patterns; }
+  Uninspectable uninspectable() const { return uninspectable_; }
 
  private:
   struct Use {
@@ -75,6 +83,7 @@ class Detectors : Pinned {
   std::unique_ptr<const PatternFinder> patterns_;
   Use on_requests_;
   Use on_responses_;
+  Uninspectable uninspectable_ = Uninspectable::kBlock;
 };
 
 }  // namespace exeat::inspect

@@ -58,19 +58,21 @@ Found find_in(const Inspector& inspector, std::string_view text, std::optional<D
 
 // Records the findings. Afterwards `found` holds only what is to be masked.
 template <typename CanMask>
-Verdict judge(Found& found, Findings& findings, Direction direction, Part part, CanMask can_mask) {
+Verdict judge(Found& found, const Inspector& inspector, Direction direction, Part part,
+              CanMask can_mask) {
+  const Detectors& detectors = inspector.detectors();
   found.sort();
   Tally tally;
   for (const Match& match : found.matches) {
-    Action action = match.detector->action(direction).value_or(Action::kBlock);
+    Action action = detectors.action(*match.detector, direction).value_or(Action::kBlock);
     if (action == Action::kRedact && !can_mask(match.span)) action = Action::kBlock;
     if (tally.add(*match.detector, match.span) || action == Action::kBlock) {
-      add_finding(findings, *match.detector, direction, part, action);
+      add_finding(inspector.findings(), *match.detector, direction, part, action);
     }
     if (action == Action::kBlock) return Verdict::kBlock;
   }
-  std::erase_if(found.matches, [direction](const Match& match) {
-    return match.detector->action(direction) == Action::kLog;
+  std::erase_if(found.matches, [&](const Match& match) {
+    return detectors.action(*match.detector, direction) == Action::kLog;
   });
   return Verdict::kPass;
 }
@@ -87,10 +89,10 @@ void mask(std::span<char> text, const Found& found, Span within) {
 
 void mask(std::string& text, const Found& found) { mask(text, found, {0, text.size()}); }
 
-Verdict judge_fields(Found& found, Findings& findings, Direction direction, Part part,
+Verdict judge_fields(Found& found, const Inspector& inspector, Direction direction, Part part,
                      Fields& fields) {
   if (found.matches.empty()) return Verdict::kPass;
-  if (judge(found, findings, direction, part, always) == Verdict::kBlock) return Verdict::kBlock;
+  if (judge(found, inspector, direction, part, always) == Verdict::kBlock) return Verdict::kBlock;
   for (const Field field : fields) {
     mask(fields.lines_for_masking(), found, span_of(field.name, fields.lines()));
     mask(fields.lines_for_masking(), found, span_of(field.value, fields.lines()));
@@ -127,7 +129,7 @@ bool names_a_signer(std::string_view target, const Match& match) {
 
 Verdict judge_name(const Inspector& inspector, std::string_view text) {
   Found found = find_in(inspector, text, Direction::kRequest, /*lower_cased=*/true);
-  return judge(found, inspector.findings(), Direction::kRequest, Part::kTarget, never);
+  return judge(found, inspector, Direction::kRequest, Part::kTarget, never);
 }
 
 Verdict judge_target(const Inspector& inspector, RequestHead& head, const Host& host) {
@@ -139,7 +141,7 @@ Verdict judge_target(const Inspector& inspector, RequestHead& head, const Host& 
            (Exemption{host}.covers(match) || names_a_signer(head.target, match));
   });
   const Verdict verdict = judge(
-      found, inspector.findings(), Direction::kRequest, Part::kTarget,
+      found, inspector, Direction::kRequest, Part::kTarget,
       [&](Span span) { return span.begin > path_size || keeps_segments(span.of(head.target)); });
   if (verdict == Verdict::kPass) mask(head.target, found);
   return verdict;
@@ -154,7 +156,7 @@ Verdict judge_basic(const Inspector& inspector, const Field& field, const Exempt
   if (authenticates(field)) {
     std::erase_if(found.matches, [&](const Match& match) { return exemption.covers(match); });
   }
-  return judge(found, inspector.findings(), Direction::kRequest, Part::kHeader, never);
+  return judge(found, inspector, Direction::kRequest, Part::kHeader, never);
 }
 
 Verdict judge_request_fields(const Inspector& inspector, Fields& fields,
@@ -168,7 +170,7 @@ Verdict judge_request_fields(const Inspector& inspector, Fields& fields,
       return value.covers(match.span) && exemption.covers(match);
     });
   }
-  return judge_fields(found, inspector.findings(), Direction::kRequest, Part::kHeader, fields);
+  return judge_fields(found, inspector, Direction::kRequest, Part::kHeader, fields);
 }
 
 }  // namespace
@@ -190,22 +192,22 @@ Verdict Inspector::request_head(RequestHead& head, const Host& host, bool own_cr
 
 Verdict Inspector::response_head(ResponseHead& head) {
   Found found = find_in(*this, head.reason, Direction::kResponse);
-  if (judge(found, *findings_, Direction::kResponse, Part::kHeader, always) == Verdict::kBlock) {
+  if (judge(found, *this, Direction::kResponse, Part::kHeader, always) == Verdict::kBlock) {
     return Verdict::kBlock;
   }
   mask(head.reason, found);
   found = find_in(*this, head.fields.lines(), Direction::kResponse);
-  return judge_fields(found, *findings_, Direction::kResponse, Part::kHeader, head.fields);
+  return judge_fields(found, *this, Direction::kResponse, Part::kHeader, head.fields);
 }
 
 Verdict Inspector::trailers(Direction direction, Fields& fields) {
   Found found = find_in(*this, fields.lines(), direction);
-  return judge_fields(found, *findings_, direction, Part::kTrailer, fields);
+  return judge_fields(found, *this, direction, Part::kTrailer, fields);
 }
 
 Verdict Inspector::request_text(std::string_view text) {
   Found found = find_in(*this, text, Direction::kRequest);
-  return judge(found, *findings_, Direction::kRequest, Part::kHeader, never);
+  return judge(found, *this, Direction::kRequest, Part::kHeader, never);
 }
 
 std::string Inspector::for_the_record(std::string_view text) const {

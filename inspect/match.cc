@@ -38,7 +38,7 @@ void add_finding(Findings& findings, const Detector& detector, Direction directi
       return;
     }
   }
-  findings.push_back({detector.name, direction, part, action});
+  findings.push_back({detector.name, direction, part, action, 1, detector.consequence});
 }
 
 }  // namespace exeat::inspect

@@ -24,6 +24,7 @@ struct Detector {
   std::optional<Action> on_response;
   // Domains, separated by spaces, to which a token of this shape may be presented.
   std::string_view issuers;
+  Consequence consequence = Consequence::kNone;
 
   std::optional<Action> action(Direction direction) const {
     return direction == Direction::kRequest ? on_request : on_response;
@@ -60,6 +61,8 @@ struct Window {
   // Where `text` stands in the stream.
   size_t offset = 0;
   Ending ending = Ending::kFinal;
+  // In protocol buffers a field's tag and length touch its text, and can read as letters.
+  bool is_protobuf = false;
 };
 
 struct Match {
@@ -72,7 +75,8 @@ struct Match {
 // What was found in one window. Matches may overlap, and may repeat those of an earlier window.
 struct Found {
   std::vector<Match> matches;
-  // The start of a match that waits for the next window. Nothing from here on may leave.
+  // The start of a match that waits for the next window. Nothing from here on may leave, and the
+  // next window's `fresh` is no later.
   size_t undecided = std::string_view::npos;
   // How many candidates were looked at, as a measure of work.
   size_t effort = 0;

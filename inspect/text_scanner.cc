@@ -126,7 +126,7 @@ Verdict TextScanner::scan(const Window& window) {
 }
 
 std::optional<Action> TextScanner::action_for(const Match& match, std::string_view text) const {
-  const std::optional<Action> action = match.detector->action(direction_);
+  const std::optional<Action> action = inspector_.detectors().action(*match.detector, direction_);
   if (role_ == Role::kCoded && match.detector->kind == Detector::Kind::kPattern &&
       (action == Action::kLog || could_be_chance(match.span.of(text)))) {
     return std::nullopt;
