@@ -158,13 +158,17 @@ Result<Draft> read_draft(const Node& node, const Credentials& credentials,
                          std::string_view file_name) {
   EXEAT_TRY(node.locate(check_name(node.key)));
   EXEAT_TRY(
-      node.check_keys({"rules", "presets", "inspect", "uninspectable", "limits"}, {"trifecta"}));
+      node.check_keys({"rules", "presets", "inspect", "uninspectable", "limits", "trifecta"}));
   Draft draft{&node, {.name = node.key}};
   EXEAT_TRY(read_access(node, credentials, file_name, draft.profile));
   draft.patterns = EXEAT_TRY(read_patterns(node.part("inspect")));
   draft.profile.limits = EXEAT_TRY(read_limits(node.part("limits")));
   if (const Node* const action = node.find("uninspectable")) {
     draft.profile.blocks_uninspectable = EXEAT_TRY(action->choice({"block", "log"})) == 0;
+  }
+  if (const Node* const trifecta = node.find("trifecta")) {
+    const size_t chosen = EXEAT_TRY(trifecta->choice({"deny", "ask", "off"}));
+    draft.profile.trifecta = static_cast<policy::Trifecta>(chosen);
   }
   return draft;
 }

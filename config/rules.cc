@@ -84,6 +84,14 @@ Result<> read_upgrades(const Node& list, Rule& rule) {
   return {};
 }
 
+Result<> read_marks(const Node& list, Rule& rule) {
+  for (const Node& item : list.items()) {
+    const std::string names = EXEAT_TRY(item.text());
+    rule.marks |= EXEAT_TRY(item.locate(policy::Marks::parse({&names, 1})));
+  }
+  return {};
+}
+
 Result<> read_options(const Node& node, const Credentials& credentials, Rule& rule) {
   for (const Node& member : node.children) {
     if (rule.effect == Effect::kAllow || member.key == name_of(rule.effect)) continue;
@@ -106,7 +114,8 @@ Result<> read_options(const Node& node, const Credentials& credentials, Rule& ru
     EXEAT_TRY(read_intercept(*intercept, rule));
   }
   if (const Node* const upgrades = node.find("upgrades")) EXEAT_TRY(read_upgrades(*upgrades, rule));
-  return {};
+  if (const Node* const safe = node.find("safe_outlet")) rule.safe_outlet = EXEAT_TRY(safe->flag());
+  return read_marks(node.part("marks"), rule);
 }
 
 }  // namespace
@@ -123,8 +132,7 @@ Result<Rule> read_rule(const Node& node, const Credentials& credentials,
         "colon; write it like '- allow: example.com'");
   }
   EXEAT_TRY(node.check_keys({"allow", "ask", "deny", "credential", "foreign", "private_addresses",
-                             "intercept", "upgrades"},
-                            {"marks", "safe_outlet"}));
+                             "intercept", "upgrades", "marks", "safe_outlet"}));
   Rule rule = EXEAT_TRY(read_pattern(node));
   rule.source = fmt::format("{}:{}", file_name, node.line);
   EXEAT_TRY(read_options(node, credentials, rule));

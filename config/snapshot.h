@@ -87,6 +87,7 @@ struct Profile {
   std::shared_ptr<const inspect::Detectors> detectors;
   // Key `uninspectable`: `block` or `log`, for a content coding that we cannot decode.
   bool blocks_uninspectable = true;
+  policy::Trifecta trifecta = policy::Trifecta::kDeny;
   Limits limits;
 
   // What a sandbox under it finds in its environment in place of secrets.

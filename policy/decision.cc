@@ -68,6 +68,27 @@ bool matches(const Rule& rule, const Request& request, const PathReading& readin
   return path.matches_widely(reading) && applies(rule, request);
 }
 
+// Marks restrict, so they match as widely as a `deny` on the rule's own scheme and port. Otherwise
+// a wider `allow` would let /ACME/x fetch, unmarked, what the origin also knows as /acme/x.
+bool gives_marks(const Rule& rule, const Request& request) {
+  const Pattern& pattern = rule.pattern;
+  const auto is_listed = [&](std::string_view method) { return lists_method(pattern, method); };
+  if (!allows_port(rule, request.authority.port)) return false;
+  if (pattern.site.scheme == Scheme::kTcp) return true;
+  if (pattern.site.scheme_or_default() != request.scheme) return false;
+  if (!is_listed(to_upper(request.head.method)) && !any_override(request.head, is_listed)) {
+    return false;
+  }
+  const std::string_view path = request.head.path();
+  if (pattern.path.is_any() || is_plain_path(path))
+    return pattern.path.matches_widely({path, path});
+  const Readings readings = readings_of(path);
+  const std::string as_sent = normal_form(readings.paths.front());
+  return !readings.complete || std::ranges::any_of(readings.paths, [&](const auto& reading) {
+    return pattern.path.matches_widely({normal_form(reading), as_sent});
+  });
+}
+
 // Two refusals agree, whatever their reasons.
 bool agree(const Decision& a, const Decision& b) {
   if (a.allowed_by == nullptr || b.allowed_by == nullptr) return a.allowed_by == b.allowed_by;
@@ -88,8 +109,10 @@ bool covers(const Pattern& wide, const Pattern& narrow) {
 
 // A tunnel is chosen before there is a request, so any earlier `allow` for its place hides it.
 bool hides_tunnel(const Rule& earlier, const Rule& tunnel) {
+  const bool only_marks = !tunnel.marks.empty() && !earlier.intercept &&
+                          tunnel.has_options_of(Rule{.intercept = false});
   const bool does_the_same =
-      earlier.has_options_of(tunnel) &&
+      (only_marks || earlier.has_options_of(tunnel)) &&
       earlier.pattern.site.scheme_or_default() == tunnel.pattern.site.scheme_or_default();
   return !does_the_same && covers_place(earlier.pattern, tunnel.pattern);
 }
@@ -100,6 +123,7 @@ RuleSet::RuleSet(std::vector<Rule> rules) : rules_(std::move(rules)) {
   for (size_t position = 0; position < rules_.size(); ++position) {
     const HostPattern& host = rules_[position].pattern.site.host;
     (host.is_wildcard() ? by_wildcard_ : by_host_)[host.base().text()].push_back(position);
+    gives_marks_ = gives_marks_ || !rules_[position].marks.empty();
   }
 }
 
@@ -137,8 +161,13 @@ Decision RuleSet::decide_tunnel(Scheme scheme, const Authority& authority) const
   if (allow == nullptr || allow->intercept || allow->pattern.site.scheme_or_default() != scheme) {
     return {};
   }
-  if (bar != nullptr) return {Outcome::kAsk, bar, allow};
-  return {Outcome::kAllow, allow, allow};
+  // A tunnel could carry a request that any rule for its host and port would match.
+  Marks marks;
+  for_each_rule_on(authority.host, [&](const Rule& rule) {
+    if (allows_port(rule, authority.port)) marks |= rule.marks;
+  });
+  if (bar != nullptr) return {Outcome::kAsk, bar, allow, marks};
+  return {Outcome::kAllow, allow, allow, marks};
 }
 
 const Rule* RuleSet::bar_to_tunnel(Scheme scheme, const Authority& authority) const {
@@ -160,8 +189,19 @@ bool RuleSet::may_allow_http(const Authority& authority) const {
 Decision RuleSet::decide(const Request& request) const {
   if (request.scheme == Scheme::kTcp) return decide_tunnel(request.scheme, request.authority);
   const std::string_view path = request.head.path();
-  if (!is_plain_path(path) && path_matters(request)) return decide_all_readings(request);
-  return decide_reading(request, {path, path});
+  Decision decision = !is_plain_path(path) && path_matters(request)
+                          ? decide_all_readings(request)
+                          : decide_reading(request, {path, path});
+  if (gives_marks_ && decision.allowed_by != nullptr) decision.marks = marks_of(request);
+  return decision;
+}
+
+Marks RuleSet::marks_of(const Request& request) const {
+  Marks marks;
+  for_each_rule_on(request.authority.host, [&](const Rule& rule) {
+    if (!marks.has_all(rule.marks) && gives_marks(rule, request)) marks |= rule.marks;
+  });
+  return marks;
 }
 
 bool RuleSet::path_matters(const Request& request) const {

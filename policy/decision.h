@@ -33,6 +33,8 @@ struct Decision {
   const Rule* rule = nullptr;
   // For kAllow and kAsk: the first `allow` that matched, which supplies the options.
   const Rule* allowed_by = nullptr;
+  // For kAllow and kAsk: the marks of every `allow` that matched.
+  Marks marks;
 };
 
 // A profile's rules, in order. Immutable.
@@ -69,12 +71,14 @@ class RuleSet {
   const Rule* first_rule_on(const Host& host, const Predicate& holds) const;
   Decision decide_reading(const Request& request, const PathReading& reading) const;
   Decision decide_all_readings(const Request& request) const;
+  Marks marks_of(const Request& request) const;
   bool path_matters(const Request& request) const;
 
   std::vector<Rule> rules_;
   Index by_host_;
   // By what follows "*."; the rules for "*" are under the empty name.
   Index by_wildcard_;
+  bool gives_marks_ = false;
 };
 
 }  // namespace exeat::policy

@@ -16,7 +16,7 @@ Result<Rule> Rule::parse(Effect effect, std::string_view text, ToAscii to_ascii)
 bool Rule::has_options_of(const Rule& other) const {
   return credential == other.credential && foreign == other.foreign &&
          private_addresses == other.private_addresses && intercept == other.intercept &&
-         upgrades == other.upgrades;
+         upgrades == other.upgrades && safe_outlet == other.safe_outlet;
 }
 
 std::string_view name_of(Effect effect) {

@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "policy/credential.h"
+#include "policy/marks.h"
 #include "policy/pattern.h"
 
 namespace exeat::policy {
@@ -30,6 +31,11 @@ struct Rule {
   bool intercept = true;
   // Protocols besides WebSocket that a request may switch to, in lower case.
   std::vector<std::string> upgrades;
+  // Nothing sent here reaches an outsider, so it stays open to a sandbox with both marks.
+  bool safe_outlet = false;
+
+  // Not an option: every `allow` that matches gives its marks, whether or not it is the first.
+  Marks marks;
 
   Pattern pattern;
 

@@ -266,12 +266,8 @@ TEST_CASE_FIXTURE(Folder, "a wrong key or value is refused with the nearest spel
 
 TEST_CASE_FIXTURE(Folder, "what this version lacks is refused by name") {
   constexpr std::string_view kCause = "not supported by this version";
-  refused("profiles: {a: {trifecta: deny}}", 1, kCause);
   refused("listen: [{mode: metrics, address: '127.0.0.1:1'}]", 1, kCause);
   refused(with_credential("token_url: x, type: oauth2"), 2, kCause);
-  for (const std::string key : {"marks", "safe_outlet"}) {
-    refused(with_rules("- allow: a.test\n      " + key + ": true"), 7, kCause);
-  }
 }
 
 TEST_CASE_FIXTURE(Folder, "a listener that cannot work is refused") {
