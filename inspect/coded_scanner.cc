@@ -42,13 +42,19 @@ std::optional<std::vector<MakeDecoder>> decoders_for(std::string_view content_en
 }
 
 CodedScanner::CodedScanner(Inspector inspector, Direction direction,
-                           const std::vector<MakeDecoder>& decoders, DecodeBill& bill)
+                           const std::vector<MakeDecoder>& decoders, DecodeBill& bill,
+                           const std::optional<model::Prospect>& events)
     : content_(inspector, direction, TextScanner::Role::kDecoded), bill_(bill) {
   bill_.work += kSetUpWork;
   layers_.reserve(decoders.size());
   for (const MakeDecoder make : decoders) {
     layers_.push_back({make(), TextScanner(inspector, direction, TextScanner::Role::kCoded)});
   }
+  if (!events) return;
+  gate_ =
+      std::make_unique<model::EventGate>(inspector, *events, content_, TextScanner::Role::kDecoded);
+  if (decoders == std::vector<MakeDecoder>{make_gzip_decoder}) tail_.emplace(model::kGzipHeader);
+  if (decoders == std::vector<MakeDecoder>{make_deflate_decoder}) tail_.emplace(model::kZlibHeader);
 }
 
 Verdict CodedScanner::feed(std::string_view bytes, bool last, ByteSink& sink) {
@@ -58,20 +64,30 @@ Verdict CodedScanner::feed(std::string_view bytes, bool last, ByteSink& sink) {
 
   const size_t pending = held_.size() + bytes.size();
   const size_t count = last ? pending : cleared() - released_;
-  if (pending - count > kMaxHeldCodedBytes) {
+  if (pending - count > kMaxHeldCodedBytes + (gate_ ? gate_->held() : 0)) {
     return refuse("over 512 KiB of compressed data decodes to next to nothing");
   }
   release(bytes, count, sink);
+  if (tail_ && count > 0) {
+    const size_t decoded = layers_.front().cleared.output;
+    whole_events_ = gate_->is_boundary(decoded) ? std::optional(decoded) : std::nullopt;
+  }
   return Verdict::kPass;
 }
 
+std::string CodedScanner::error_event(const model::StreamError& error) const {
+  if (!tail_ || !whole_events_) return {};
+  return tail_->continue_with(gate_->error_event(error, *whole_events_));
+}
+
 void CodedScanner::switch_to(Inspector inspector) {
+  if (gate_) gate_->switch_to(inspector);
   content_.switch_to(inspector);
   for (Layer& layer : layers_) layer.coded.switch_to(inspector);
 }
 
 size_t CodedScanner::footprint() const {
-  size_t total = held_.size() + content_.footprint();
+  size_t total = held_.size() + content_.footprint() + (gate_ ? gate_->footprint() : 0);
   for (const Layer& layer : layers_) {
     total += layer.decoder->footprint() + layer.coded.footprint() +
              (layer.checkpoints.size() * sizeof(Checkpoint));
@@ -80,7 +96,7 @@ size_t CodedScanner::footprint() const {
 }
 
 Verdict CodedScanner::push(size_t depth, std::string_view bytes) {
-  if (depth == layers_.size()) return scan(content_, bytes, /*last=*/false);
+  if (depth == layers_.size()) return scan_content(bytes, /*last=*/false);
   Verdict verdict = scan(layers_[depth].coded, bytes, /*last=*/false);
   for (size_t at = 0; at < bytes.size() && verdict == Verdict::kPass; at += kSliceBytes) {
     verdict = decode(depth, bytes.substr(at, kSliceBytes));
@@ -121,8 +137,17 @@ Verdict CodedScanner::scan(TextScanner& scanner, std::string_view bytes, bool la
   return verdict;
 }
 
+Verdict CodedScanner::scan_content(std::string_view bytes, bool last) {
+  if (!gate_) return scan(content_, bytes, last);
+  const size_t before = gate_->effort() + content_.effort();
+  const Verdict verdict = gate_->feed(bytes, last, nullptr);
+  bill_.work += (gate_->effort() + content_.effort() - before) * kCandidateWork;
+  return verdict == Verdict::kUninspectable ? refuse(gate_->failure()) : verdict;
+}
+
 Verdict CodedScanner::finish() {
-  if (scan(content_, {}, /*last=*/true) == Verdict::kBlock) return Verdict::kBlock;
+  const Verdict verdict = scan_content({}, /*last=*/true);
+  if (verdict != Verdict::kPass) return verdict;
   for (Layer& layer : layers_) {
     if (scan(layer.coded, {}, /*last=*/true) == Verdict::kBlock) return Verdict::kBlock;
     if (layer.position.input > 0 && !layer.decoder->complete()) {
@@ -147,17 +172,20 @@ size_t CodedScanner::cleared() {
 void CodedScanner::release(std::string_view bytes, size_t count, ByteSink& sink) {
   released_ += count;
   const size_t old = std::min(count, held_.size());
-  if (old > 0) sink.write(held_.view().substr(0, old));
+  for (const std::string_view part : {held_.view().substr(0, old), bytes.substr(0, count - old)}) {
+    if (part.empty()) continue;
+    sink.write(part);
+    if (tail_) tail_->follow(part);
+  }
   held_.consume(old);
-  if (count > old) sink.write(bytes.substr(0, count - old));
   held_.append(bytes.substr(count - old));
 }
 
 size_t CodedScanner::Layer::clear(size_t output) {
   for (; !checkpoints.empty() && checkpoints.front().output <= output; checkpoints.pop_front()) {
-    cleared = checkpoints.front().input;
+    cleared = checkpoints.front();
   }
-  return cleared;
+  return cleared.input;
 }
 
 void CodedScanner::Layer::add_checkpoint() {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +12,8 @@
 #include "inspect/byte_sink.h"
 #include "inspect/decode_bill.h"
 #include "inspect/decoder.h"
+#include "inspect/model/deflate_tail.h"
+#include "inspect/model/event_gate.h"
 #include "inspect/text_scanner.h"
 
 namespace exeat::inspect {
@@ -23,15 +26,18 @@ std::optional<std::vector<MakeDecoder>> decoders_for(std::string_view content_en
 // Judges a compressed body. Its bytes leave unchanged, once all that they decode to may leave.
 class CodedScanner {
  public:
-  // `bill` must outlive it.
+  // `bill` must outlive it. `events` is as for BodyScanner.
   CodedScanner(Inspector inspector, Direction direction, const std::vector<MakeDecoder>& decoders,
-               DecodeBill& bill);
+               DecodeBill& bill, const std::optional<model::Prospect>& events = {});
 
   Verdict feed(std::string_view bytes, bool last, ByteSink& sink);
   void switch_to(Inspector inspector);
 
   size_t footprint() const;
   std::string_view failure() const { return failure_; }
+  // As Scanner's.
+  bool has_skipped() const { return gate_ && gate_->has_skipped(); }
+  std::string error_event(const model::StreamError& error) const;
 
  private:
   // The first `input` bytes of a layer decode to its first `output` bytes and nothing more.
@@ -49,12 +55,13 @@ class CodedScanner {
     TextScanner coded;
     Checkpoint position;
     std::deque<Checkpoint> checkpoints;
-    size_t cleared = 0;
+    Checkpoint cleared;
   };
 
   Verdict push(size_t depth, std::string_view bytes);
   Verdict decode(size_t depth, std::string_view bytes);
   Verdict scan(TextScanner& scanner, std::string_view bytes, bool last);
+  Verdict scan_content(std::string_view bytes, bool last);
   Verdict finish();
   Verdict refuse(std::string_view cause);
   size_t cleared();
@@ -62,6 +69,10 @@ class CodedScanner {
 
   std::vector<Layer> layers_;
   TextScanner content_;
+  std::unique_ptr<model::EventGate> gate_;  // Before `content_`.
+  std::optional<model::DeflateTail> tail_;
+  // What the released bytes decode to, if that ends with a whole event.
+  std::optional<size_t> whole_events_ = 0;
   ByteQueue held_;
   size_t released_ = 0;
   DecodeBill& bill_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "base/pinned.h"
@@ -7,6 +8,9 @@
 #include "inspect/inspector.h"
 
 namespace exeat::inspect {
+namespace model {
+struct StreamError;
+}  // namespace model
 
 // Judges what follows a head in one direction, as it streams and in bounded memory. The verdict
 // does not depend on how the bytes are cut.
@@ -24,6 +28,11 @@ class Scanner : Pinned {
   virtual size_t footprint() const = 0;
   // After kUninspectable or kMalformed: the cause, in words that hold nothing from the stream.
   virtual std::string_view failure() const = 0;
+  // Whether it has let something pass that it could not inspect, as Uninspectable::kLog asks.
+  virtual bool has_skipped() const { return false; }
+  // The bytes that, after those written so far, end a model's stream with `error`. Empty for
+  // other streams, and where nothing can follow. It may be called after any verdict.
+  virtual std::string error_event(const model::StreamError& /*error*/) const { return {}; }
 };
 
 }  // namespace exeat::inspect
