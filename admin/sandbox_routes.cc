@@ -18,6 +18,7 @@ json::object describe(const Sandboxes::Entry& entry) {
                          {"profile", row.profile},
                          {"user", text_or_null(row.user)},
                          {"state", ended.empty() ? "active" : ended},
+                         {"marks", to_json(entry.standing.marks.names())},
                          {"created", format_time(row.created)},
                          {"expires", text_or_null(row.expires ? format_time(*row.expires) : "")}};
   if (row.kind == gateway::kByAddress) described["source"] = gateway::source_in(row.identity);
@@ -70,6 +71,16 @@ Outcome register_by_token(Call& call, const Sandboxes::Application& application)
   answer["token"] = token;
   answer["env"] = std::move(variables);
   return answer;
+}
+
+// A mark that was meant and not understood must not leave the sandbox without it.
+Result<policy::Marks> read_marks(const json::value& body) {
+  const json::value* const marks = member(body, "marks");
+  if (marks == nullptr) return policy::Marks();
+  const std::vector<std::string> names = texts_at(body, "marks");
+  if (marks->is_array() && marks->get_array().size() == names.size())
+    return policy::Marks::parse(names);
+  return fail(R"("marks" is a list of names; write it like ["private"])");
 }
 
 Result<> read_secrets(const json::value& body, Sandboxes::Launch& launch) {
@@ -125,6 +136,7 @@ Outcome add_sandbox(Call& call) {
                                      .name = text_at(body, "name"),
                                      .user = text_at(body, "user"),
                                      .actor = call.caller.actor};
+  application.marks = EXEAT_TRY(read_marks(body));
   if (member(body, "ttl") != nullptr) {
     application.lifetime = EXEAT_TRY(parse_duration(text_at(body, "ttl")));
     if (application.lifetime == Duration(0)) return fail("the ttl is zero; leave it out for none");

@@ -73,6 +73,11 @@ Result<json::value> call_api(const Context& context, std::string_view method, st
   return admin::handle(*offline, caller, {method, path, std::move(body)}).take();
 }
 
+Result<> check_marks_taken(const std::vector<std::string>& asked, const json::value& sandbox) {
+  if (asked.empty() || member(sandbox, "marks") != nullptr) return {};
+  return fail("the running gateway is of an earlier release, which has no --mark; restart it");
+}
+
 Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& context) {
   if (!context.config_was_named && !path_exists(context.config_file)) {
     return fail("there is no config at {}; run 'exeat init', or name one with --config",

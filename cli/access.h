@@ -25,6 +25,9 @@ Result<Access> gain_access(const Context& context, IfDraining if_draining);
 Result<json::value> call_api(const Context& context, std::string_view method, std::string_view path,
                              json::value body = nullptr);
 
+// A gateway that has run since before an upgrade ignores marks, and must not be taken to hold them.
+Result<> check_marks_taken(const std::vector<std::string>& asked, const json::value& sandbox);
+
 // For a command that needs only the config file.
 Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& context);
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "base/ascii.h"
 #include "base/diagnostics.h"
 #include "base/json.h"
@@ -5,6 +7,7 @@
 #include "cli/access.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/trifecta_report.h"
 #include "config/additions.h"
 #include "config/names.h"
 #include "config/warnings.h"
@@ -25,6 +28,7 @@ std::string summary_text(const config::Snapshot& snapshot) {
     text +=
         fmt::format("profile {}: {}, {}\n", name, counted(profile->rules.rules().size(), "rule"),
                     counted(profile->credentials.size(), "credential"));
+    text += trifecta_text(*profile);
   }
   for (const std::string& warning : config::warnings(snapshot)) {
     text += "warning: " + printable(warning) + '\n';
@@ -39,7 +43,8 @@ std::string summary_json(const config::Snapshot& snapshot) {
     for (const auto& credential : profile->credentials) credentials.emplace_back(credential->name);
     profiles.push_back(json::object{{"name", name},
                                     {"rules", profile->rules.rules().size()},
-                                    {"credentials", std::move(credentials)}});
+                                    {"credentials", std::move(credentials)},
+                                    {"trifecta", trifecta_json(*profile)}});
   }
   const json::object summary{{"valid", true},
                              {"file", printable(snapshot.file)},
@@ -86,6 +91,9 @@ struct Answer {
   std::string source;
   std::string credential;
   std::string note;
+  // Those that the answer would give.
+  policy::Marks marks;
+  bool safe_outlet = false;
 };
 
 Answer verdict_of(Outcome outcome) {
@@ -126,9 +134,22 @@ Answer answer_to(const Question& question, const config::Profile& profile,
   answer.source = rule.source;
   if (decision.outcome != Outcome::kAllow) return answer;
   if (rule.credential) answer.credential = rule.credential->name;
+  answer.marks = decision.marks;
+  answer.safe_outlet = rule.safe_outlet;
   answer.note = config::address_obstacle(rule, question.authority.host, origins)
                     .value_or(is_tunnel ? "the connection is relayed uninspected" : "");
   return answer;
+}
+
+// For a sandbox that has `held` already.
+void apply_trifecta(policy::Trifecta trifecta, policy::Marks held, Answer& answer) {
+  if (answer.decision != "allow" || answer.safe_outlet || !confines(trifecta, held)) return;
+  const bool asks = trifecta == policy::Trifecta::kAsk;
+  answer.decision = asks ? "ask" : "deny";
+  answer.reason = asks ? "not_approved" : "trifecta";
+  answer.note = "the sandbox has both marks, and the rule is no safe outlet";
+  answer.credential.clear();
+  answer.marks = {};
 }
 
 std::string answer_text(const Question& question, std::string_view profile, const Answer& answer) {
@@ -143,6 +164,8 @@ std::string answer_text(const Question& question, std::string_view profile, cons
   add("rule", answer.rule.empty() ? "" : answer.effect + ": " + answer.rule);
   add("source", answer.source);
   add("credential", answer.credential);
+  add("marks", fmt::format("{}", fmt::join(answer.marks.names(), ", ")));
+  add("safe outlet", answer.safe_outlet ? "yes" : "");
   add("note", answer.note);
   return text;
 }
@@ -164,6 +187,8 @@ std::string answer_json(const Question& question, std::string_view profile, cons
   add("effect", answer.effect);
   add("source", answer.source);
   add("credential", answer.credential);
+  object["marks"] = to_json(answer.marks.names());
+  object["safe_outlet"] = answer.safe_outlet;
   add("note", answer.note);
   return json::serialize(object) + '\n';
 }
@@ -194,7 +219,8 @@ Result<int> explain(const Context& context, const ExplainOptions& options) {
   const auto base = EXEAT_TRY(snapshot->profile(name));
   const auto profile =
       EXEAT_TRY(config::extend(*base, {.presets = options.presets}, "", snapshot->credentials));
-  const Answer answer = answer_to(question, *profile, snapshot->origins);
+  Answer answer = answer_to(question, *profile, snapshot->origins);
+  apply_trifecta(profile->trifecta, EXEAT_TRY(policy::Marks::parse(options.marks)), answer);
   return print((context.json ? answer_json : answer_text)(question, name, answer),
                answer.decision == "allow" ? kSuccess : kFailure);
 }

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "policy/marks.h"
 
 namespace exeat::cli {
 namespace {
@@ -42,6 +43,18 @@ void add_preset_option(CLI::App& app, std::vector<std::string>& presets) {
   app.add_option("--preset", presets, "Also allow what these presets do; see `exeat presets`")
       ->type_name("NAME,...")
       ->allow_extra_args(false);
+}
+
+std::string mark_fault(const std::string& list) {
+  const Result<policy::Marks> marks = policy::Marks::parse({&list, 1});
+  return marks ? "" : marks.error().message;
+}
+
+void add_mark_option(CLI::App& app, std::vector<std::string>& marks, const char* help) {
+  app.add_option("--mark", marks, help)
+      ->type_name("private|untrusted,...")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(mark_fault, ""));
 }
 
 class CommandLine {
@@ -131,6 +144,8 @@ class CommandLine {
                    "the variable; the sandbox gets a placeholder")
         ->type_name("ENV[@HOST]")
         ->allow_extra_args(false);
+    add_mark_option(app, run_.marks,
+                    "Start with these marks; with both, only safe outlets are open");
     app.add_option("--isolation", run_.isolation, "The kind of sandbox; only vm in this version");
     app.add_option("--timeout", run_.timeout, "End the sandbox after this long")
         ->type_name("DURATION");
@@ -176,6 +191,8 @@ class CommandLine {
     }
     add.add_option("--name", register_.name, "A name for the sandbox");
     add.add_option("--user", register_.user, "The person it works for, for the audit log");
+    add_mark_option(add, register_.marks,
+                    "Start with these marks; with both, only safe outlets are open");
     add.add_option("--ttl", register_.ttl, "Revoke it after this long")
         ->type_name("DURATION")
         ->check(CLI::Validator(duration_fault, ""));
@@ -196,6 +213,7 @@ class CommandLine {
                 [this](const Context& context) { return explain(context, explain_); });
     app.add_option("--profile", explain_.profile, "The profile to ask (default: default)");
     add_preset_option(app, explain_.presets);
+    add_mark_option(app, explain_.marks, "Ask for a sandbox that has these marks");
     app.add_option("method", explain_.method)->required();
     app.add_option("url", explain_.url)->required();
     command(app_, "presets", "List the presets, or show one's rules and the reasons for them",

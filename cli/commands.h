@@ -36,6 +36,7 @@ struct RunOptions {
   std::vector<std::string> allow;
   std::vector<std::string> presets;
   std::vector<std::string> secrets;
+  std::vector<std::string> marks;
   std::string isolation;
   std::string timeout;
   std::vector<std::string> command;
@@ -51,6 +52,7 @@ struct RegisterOptions {
   std::string name;
   std::string user;
   std::string ttl;
+  std::vector<std::string> marks;
   std::string format;
   std::string ca_path;
   std::string proxy_address;
@@ -59,6 +61,7 @@ struct RegisterOptions {
 struct ExplainOptions {
   std::string profile;
   std::vector<std::string> presets;
+  std::vector<std::string> marks;
   std::string method;
   std::string url;
 };

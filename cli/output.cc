@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,6 +18,10 @@ using Row = std::vector<std::string>;
 std::string cell_of(const json::value& row, std::string_view key) {
   const json::value* const value = member(row, key);
   if (value == nullptr || value->is_null()) return "-";
+  if (value->is_array()) {
+    const std::vector<std::string> texts = texts_at(row, key);
+    return texts.empty() ? "-" : printable(fmt::format("{}", fmt::join(texts, ",")));
+  }
   return value->is_string() ? printable(value->get_string()) : json::serialize(*value);
 }
 

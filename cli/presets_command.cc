@@ -19,6 +19,13 @@ bool carries_key(const Preset& preset, const policy::Rule& rule) {
   return config::with_key(rule, preset.credential).credential != nullptr;
 }
 
+// How many of its rules are safe outlets.
+std::string_view safety_of(const Preset& preset) {
+  const std::vector<policy::Rule> rules = config::rules_of(preset, nullptr);
+  if (std::ranges::all_of(rules, &policy::Rule::safe_outlet)) return "all";
+  return std::ranges::any_of(rules, &policy::Rule::safe_outlet) ? "some" : "none";
+}
+
 json::object describe(const Preset& preset) {
   std::vector<std::string> hosts;
   json::array rules;
@@ -28,6 +35,7 @@ json::object describe(const Preset& preset) {
       rules.push_back(json::object{{"allow", rule.text},
                                    {"host", host},
                                    {"carries_key", carries_key(preset, rule)},
+                                   {"safe_outlet", rule.safe_outlet},
                                    {"why", grant.why}});
       if (std::ranges::count(hosts, host) == 0) hosts.push_back(std::move(host));
     }
@@ -38,6 +46,7 @@ json::object describe(const Preset& preset) {
           {"key", key_use(preset)},
           {"variable", credential ? json::value(credential->env) : json::value()},
           {"header", credential ? json::value(credential->header) : json::value()},
+          {"safe_outlets", safety_of(preset)},
           {"hosts", to_json(hosts)},
           {"rules", std::move(rules)}};
 }
@@ -57,7 +66,8 @@ std::string details_text(const Preset& preset) {
   for (const Preset::Grant& grant : preset.grants) {
     text += '\n' + grant.why + '\n';
     for (const policy::Rule& rule : grant.rules) {
-      text += fmt::format("  {} {}\n", carries_key(preset, rule) ? '+' : ' ', rule.text);
+      text += fmt::format("  {} {}{}\n", carries_key(preset, rule) ? '+' : ' ', rule.text,
+                          rule.safe_outlet ? "  (safe outlet)" : "");
     }
   }
   return text;
@@ -73,7 +83,8 @@ Result<int> show_presets(const Context& context, const std::string& name) {
   const std::span<const Preset> presets = EXEAT_TRY(config::all_presets());
   json::array rows;
   for (const Preset& preset : presets) rows.push_back(describe(preset));
-  constexpr auto kColumns = std::to_array<std::string_view>({"name", "key", "variable", "about"});
+  constexpr auto kColumns =
+      std::to_array<std::string_view>({"name", "key", "variable", "safe_outlets", "about"});
   return print_list(context, rows, kColumns);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "cli/access.h"
 #include "cli/environment_format.h"
 #include "cli/on_demand_gateway.h"
 
@@ -58,6 +59,7 @@ json::value RunGateway::request_for(std::string_view isolation,
                                    {"presets", as_texts(options_.presets)},
                                    {"secrets", std::move(secrets)},
                                    {"command", as_texts(options_.command)}};
+  request["marks"] = as_texts(options_.marks);
   if (!options_.profile.empty()) request["profile"] = as_text(options_.profile);
   if (!options_.name.empty()) request["name"] = as_text(options_.name);
   if (!options_.user.empty()) request["user"] = as_text(options_.user);
@@ -69,6 +71,7 @@ Result<launcher::Admission> RunGateway::admit(std::string_view isolation,
   admin::Client& client = client_.emplace(EXEAT_TRY(connect_or_start_gateway(context_)));
   const json::value answer =
       EXEAT_TRY(client.call("POST", "/v1/sandboxes", request_for(isolation, accelerator)));
+  EXEAT_TRY(check_marks_taken(options_.marks, answer));
   id_ = text_at(answer, "id");
   name_ = text_at(answer, "name");
   return launcher::Admission{.name = name_,

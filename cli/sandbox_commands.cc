@@ -49,14 +49,13 @@ Result<int> sandbox_register(const Context& context, const RegisterOptions& opti
     report(format.error().message);
     return kBadUsage;
   }
-  json::object request{{"profile", options.profile},
-                       {"name", options.name},
-                       {"user", options.user},
-                       {"ca_path", options.ca_path},
-                       {"proxy_address", options.proxy_address}};
+  json::object request{{"profile", options.profile}, {"name", options.name},
+                       {"user", options.user},       {"marks", to_json(options.marks)},
+                       {"ca_path", options.ca_path}, {"proxy_address", options.proxy_address}};
   if (!options.ttl.empty()) request["ttl"] = options.ttl;
   const json::value sandbox =
       EXEAT_TRY(call_api(context, "POST", "/v1/sandboxes", std::move(request)));
+  EXEAT_TRY(check_marks_taken(options.marks, sandbox));
   return print(format_environment(*format, sandbox));
 }
 
@@ -79,7 +78,7 @@ Result<int> sandbox_env(const Context& context, const RegisterOptions& options) 
 
 Result<int> sandbox_list(const Context& context) {
   constexpr auto kColumns = std::to_array<std::string_view>(
-      {"id", "name", "state", "profile", "user", "kind", "source", "expires"});
+      {"id", "name", "state", "marks", "profile", "user", "kind", "source", "expires"});
   return print_list(context, EXEAT_TRY(call_api(context, "GET", "/v1/sandboxes")), kColumns);
 }
 

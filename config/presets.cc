@@ -13,17 +13,20 @@ namespace exeat::config {
 namespace {
 
 Result<Preset::Grant> read_grant(const Node& node, std::string_view preset) {
-  EXEAT_TRY(node.check_keys({"why", "allow", "foreign"}));
+  EXEAT_TRY(node.check_keys({"why", "allow", "foreign", "safe_outlet"}));
   Preset::Grant grant;
   const Node* const why = EXEAT_TRY(node.require("why"));
   grant.why = EXEAT_TRY(why->text());
   const Node* const foreign = node.find("foreign");
   const bool replaces = foreign != nullptr && EXEAT_TRY(foreign->choice({"deny", "replace"})) == 1;
+  const Node* const safe = node.find("safe_outlet");
+  const bool is_safe = safe != nullptr && EXEAT_TRY(safe->flag());
   const Node* const patterns = EXEAT_TRY(node.require("allow"));
   for (const Node& pattern : patterns->items()) {
     const std::string text = EXEAT_TRY(pattern.text());
     policy::Rule rule = EXEAT_TRY(pattern.locate(parse_rule(policy::Effect::kAllow, text)));
-    rule.source = fmt::format("preset {}", preset);
+    rule.source = fmt::format("{}{}", kPresetSource, preset);
+    rule.safe_outlet = is_safe;
     if (replaces) rule.foreign = policy::Foreign::kReplace;
     grant.rules.push_back(std::move(rule));
   }

@@ -11,6 +11,9 @@
 
 namespace exeat::config {
 
+// With a preset's name after it, the `source` of its rules.
+constexpr std::string_view kPresetSource = "preset ";
+
 // The rules that one service needs. Each is a file in config/presets/, and lives as long as the
 // process.
 struct Preset {

@@ -20,12 +20,14 @@ Description describe(Reason reason) {
     case Reason::kPrivateAddress: return {"private_address", 403};
     case Reason::kSensitiveData: return {"sensitive_data", 403};
     case Reason::kUninspectable: return {"uninspectable", 403};
+    case Reason::kTrifecta: return {"trifecta", 403};
     case Reason::kNotApproved: return {"not_approved", 403};
     case Reason::kRevoked: return {"revoked", 403};
     case Reason::kOriginUnreachable: return {"origin_unreachable", 502};
     case Reason::kOriginUntrusted: return {"origin_untrusted", 502};
     case Reason::kCredentialUnavailable: return {"credential_unavailable", 502};
     case Reason::kAuditUnavailable: return {"audit_unavailable", 503};
+    case Reason::kStoreUnavailable: return {"store_unavailable", 503};
     case Reason::kShuttingDown: return {"shutting_down", 503};
     case Reason::kOriginTimeout: return {"origin_timeout", 504};
   }
@@ -44,6 +46,13 @@ Denial audit_unavailable() {
   return {Reason::kAuditUnavailable,
           "was stopped, because the gateway cannot write its audit log. Traffic resumes when an "
           "operator has mended that."};
+}
+
+Denial mark_not_stored(const Error& error) {
+  return {Reason::kStoreUnavailable,
+          "was stopped: its answer marks this sandbox, and the gateway cannot write that down. An "
+          "operator can see why with `exeat log`. The origin may have acted on the request.",
+          error.message};
 }
 
 Denial malformed_request(std::string_view cause) {

@@ -19,12 +19,14 @@ enum class Reason : uint8_t {
   kPrivateAddress,
   kSensitiveData,
   kUninspectable,
+  kTrifecta,
   kNotApproved,
   kRevoked,
   kOriginUnreachable,
   kOriginUntrusted,
   kCredentialUnavailable,
   kAuditUnavailable,
+  kStoreUnavailable,
   kShuttingDown,
   kOriginTimeout,
 };
@@ -35,7 +37,7 @@ std::string_view name_of(Reason reason);
 // Why a request goes no further.
 struct Denial {
   Reason reason;
-  // For the sandbox. It follows "GET host/path ", and quotes nothing from the request.
+  // For the sandbox. It follows "GET host/path ", and quotes only what is masked.
   std::string message;
   // For the record only: what the sandbox has no business knowing.
   std::string detail;
@@ -48,6 +50,7 @@ struct Denial {
 };
 
 Denial audit_unavailable();
+Denial mark_not_stored(const Error& error);
 Denial malformed_request(std::string_view cause);
 Denial malformed_answer(std::string_view cause);
 Denial vault_unreadable(const Error& error);

@@ -70,18 +70,35 @@ Result<> Gateway::start(Listeners listeners) {
   EXEAT_TRY(rotation_.watch_expiry());
   EXEAT_TRY(record_self("started"));
   started_ = true;
-  const auto enrol = [this](const std::string& key, std::function<void()> done) {
+  EXEAT_TRY(
+      workers_.start({config_->workers, *log_, *keep_.vault, authorities().signer, registrar()}));
+  return apply(config_, std::move(listeners), "gateway");
+}
+
+Registrar Gateway::registrar() {
+  Registrar registrar;
+  registrar.enrol = [this](const std::string& key, auto done) {
     loop_.post([this, key, done = std::move(done)] {
       sandboxes_.register_by_address(key);
       done();
     });
   };
-  const auto save_names = [this](const std::string& key) {
+  registrar.save_names = [this](const std::string& key) {
     loop_.post([this, key] { name_saver_.save(key); });
   };
-  EXEAT_TRY(workers_.start(
-      {config_->workers, *log_, *keep_.vault, authorities().signer, {enrol, save_names}}));
-  return apply(config_, std::move(listeners), "gateway");
+  registrar.mark = [this](const std::string& id, policy::Marks marks, const Cause& cause,
+                          auto done) {
+    loop_.post([this, id, marks, cause, done = std::move(done)] {
+      done(sandboxes_.mark(id, marks, cause));
+    });
+  };
+  registrar.revoke = [this](const std::string& id, const Cause& cause) {
+    loop_.post([this, id, cause] {
+      if (const Result<> ended = sandboxes_.revoke_for(id, cause); !ended)
+        report(ended.error().message);
+    });
+  };
+  return registrar;
 }
 
 Result<> Gateway::reload(std::string_view actor) {

@@ -56,6 +56,7 @@ class Gateway : Pinned {
 
  private:
   Result<> start(Listeners listeners);
+  Registrar registrar();
   Result<> try_reload(std::string_view actor);
   Result<> apply(std::shared_ptr<const config::Snapshot> config, Listeners listeners,
                  std::string_view actor);

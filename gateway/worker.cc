@@ -30,8 +30,9 @@ void Worker::configure(std::shared_ptr<const config::Snapshot> config,
 
 void Worker::update(const Standing& standing) {
   roster_.update(standing);
-  if (standing.end_reason.empty()) return;
+  if (standing.end_reason.empty() && !standing.marks.has_both()) return;
   for (Exchange* const exchange : exchanges_.members()) exchange->review();
+  if (standing.end_reason.empty()) return;
   for (ClientConnection* const connection : connections_.members()) {
     if (connection->belongs_to(*standing.sandbox)) connection->expel();
   }

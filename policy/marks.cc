@@ -29,10 +29,10 @@ Result<Marks> Marks::parse(std::span<const std::string> lists) {
   return marks;
 }
 
-std::vector<std::string_view> Marks::names() const {
-  std::vector<std::string_view> names;
+std::vector<std::string> Marks::names() const {
+  std::vector<std::string> names;
   for (const Mark mark : kMarks) {
-    if (has(mark)) names.push_back(name_of(mark));
+    if (has(mark)) names.emplace_back(name_of(mark));
   }
   return names;
 }

@@ -33,7 +33,7 @@ class Marks {
   constexpr bool has(Mark mark) const { return has_all(Marks(mark)); }
   constexpr bool has_all(Marks other) const { return (other.bits_ & ~bits_) == 0; }
   constexpr bool has_both() const { return has(Mark::kPrivate) && has(Mark::kUntrusted); }
-  std::vector<std::string_view> names() const;
+  std::vector<std::string> names() const;
 
   constexpr Marks& operator|=(Marks other) {
     bits_ |= other.bits_;
@@ -45,6 +45,11 @@ class Marks {
  private:
   uint8_t bits_ = 0;
 };
+
+// Whether a sandbox with these marks reaches only safe outlets.
+constexpr bool confines(Trifecta trifecta, Marks marks) {
+  return marks.has_both() && trifecta != Trifecta::kOff;
+}
 
 // As a config writes them.
 std::string_view name_of(Mark mark);

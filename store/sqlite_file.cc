@@ -56,6 +56,16 @@ CREATE TABLE sandboxes (
 )sql",
                                                               R"sql(
 ALTER TABLE sandboxes ADD COLUMN names TEXT NOT NULL DEFAULT '';
+)sql",
+                                                              R"sql(
+CREATE TABLE marks (
+  sandbox TEXT NOT NULL,
+  mark TEXT NOT NULL CHECK (mark IN ('private', 'untrusted')),
+  earned INTEGER NOT NULL,
+  cause TEXT NOT NULL,
+  request TEXT NOT NULL,
+  PRIMARY KEY (sandbox, mark)
+) STRICT;
 )sql"});
 
 constexpr size_t kSchemaVersion = kMigrations.size();

@@ -1,3 +1,4 @@
+#include <map>
 #include <mutex>
 
 #include "store/sqlite_file.h"
@@ -37,6 +38,13 @@ SandboxRow to_sandbox(const Columns& row) {
           .names = row.bytes(11)};
 }
 
+MarkRow to_mark(const Columns& row) {
+  return {.mark = row.bytes(1),
+          .earned = time_at(row, 2),
+          .cause = row.bytes(3),
+          .request = row.bytes(4)};
+}
+
 SealedRow to_sealed(const Columns& row) {
   return {.ref = {.name = row.bytes(1), .owner = row.bytes(0)},
           .version = version_at(row, 2),
@@ -55,23 +63,40 @@ class SqliteStore final : public Store {
     std::vector<SandboxRow> rows;
     EXEAT_TRY(database_.query("SELECT * FROM sandboxes ORDER BY created, id", {},
                               [&](const Columns& row) { rows.push_back(to_sandbox(row)); }));
+    std::map<std::string, std::vector<MarkRow>> marks;
+    EXEAT_TRY(database_.query("SELECT * FROM marks ORDER BY mark", {}, [&](const Columns& row) {
+      marks[row.bytes(0)].push_back(to_mark(row));
+    }));
+    for (SandboxRow& row : rows) {
+      if (auto found = marks.extract(row.id)) row.marks = std::move(found.mapped());
+    }
     return rows;
   }
 
   Result<> put_sandbox(const SandboxRow& row) override {
     const std::scoped_lock lock(mutex_);
-    EXEAT_TRY(database_.change(
-        "INSERT OR REPLACE INTO sandboxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        {row.id, row.name, row.kind, row.identity, row.profile, row.user, row.additions,
-         to_column(row.created), to_column(row.expires), to_column(row.ended), row.end_reason,
-         row.names}));
-    return {};
+    return database_.transaction([&]() -> Result<> {
+      EXEAT_TRY(database_.change(
+          "INSERT OR REPLACE INTO sandboxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          {row.id, row.name, row.kind, row.identity, row.profile, row.user, row.additions,
+           to_column(row.created), to_column(row.expires), to_column(row.ended), row.end_reason,
+           row.names}));
+      for (const MarkRow& mark : row.marks) {
+        EXEAT_TRY(database_.change(
+            "INSERT INTO marks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            {row.id, mark.mark, to_column(mark.earned), mark.cause, mark.request}));
+      }
+      return {};
+    });
   }
 
   Result<> remove_sandbox(const std::string& id) override {
     const std::scoped_lock lock(mutex_);
-    EXEAT_TRY(database_.change("DELETE FROM sandboxes WHERE id = ?", {id}));
-    return {};
+    return database_.transaction([&]() -> Result<> {
+      EXEAT_TRY(database_.change("DELETE FROM sandboxes WHERE id = ?", {id}));
+      EXEAT_TRY(database_.change("DELETE FROM marks WHERE sandbox = ?", {id}));
+      return {};
+    });
   }
 
   Result<std::optional<MasterKeyRow>> master_key() override {

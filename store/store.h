@@ -13,6 +13,17 @@
 
 namespace exeat::store {
 
+struct MarkRow {
+  // "private" or "untrusted".
+  std::string mark;
+  WallTime earned;
+  // In words, and the id of the request if one earned it.
+  std::string cause;
+  std::string request;
+
+  bool operator==(const MarkRow&) const = default;
+};
+
 struct SandboxRow {
   std::string id;
   std::string name;
@@ -31,6 +42,7 @@ struct SandboxRow {
   std::string end_reason;
   // Made-up addresses that must outlive a restart: an address, a space and a name on each line.
   std::string names;
+  std::vector<MarkRow> marks;
 };
 
 // How to get the master key, and how to recognise it. It never holds the key.
@@ -70,7 +82,8 @@ class Store : Pinned {
 
   // Oldest first.
   virtual Result<std::vector<SandboxRow>> sandboxes() = 0;
-  // Inserts, or replaces the row with this id.
+  // Inserts, or replaces the row with this id. Marks are only added: one that is stored stays as
+  // it is until its sandbox is removed.
   virtual Result<> put_sandbox(const SandboxRow& row) = 0;
   virtual Result<> remove_sandbox(const std::string& id) = 0;
 

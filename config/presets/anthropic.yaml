@@ -6,12 +6,15 @@ credential:
 needs_key: true
 grants:
   - why: Send messages, and count their tokens.
+    safe_outlet: true
     allow:
       - POST api.anthropic.com/v1/messages
       - POST api.anthropic.com/v1/messages/count_tokens
   - why: List models.
+    safe_outlet: true
     allow: GET api.anthropic.com/v1/models/**
   - why: Claude Code's first interactive start ends unless both of these answer.
+    safe_outlet: true
     allow:
       - GET api.anthropic.com/api/hello
       - GET platform.claude.com/v1/oauth/hello

@@ -7,12 +7,14 @@ other_variables: [GOOGLE_API_KEY]
 needs_key: true
 grants:
   - why: Generate content, and count its tokens.
+    safe_outlet: true
     allow:
       - POST generativelanguage.googleapis.com/v1*/models/*:generateContent
       - POST generativelanguage.googleapis.com/v1*/models/*:streamGenerateContent
       - POST generativelanguage.googleapis.com/v1*/models/*:countTokens
       - POST generativelanguage.googleapis.com/v1*/interactions
   - why: Embeddings and images.
+    safe_outlet: true
     allow:
       - POST generativelanguage.googleapis.com/v1*/models/*:embedContent
       - POST generativelanguage.googleapis.com/v1*/models/*:batchEmbedContents
@@ -22,6 +24,7 @@ grants:
       - GET generativelanguage.googleapis.com/ws/*.GenerativeService.BidiGenerateContent
       - GET generativelanguage.googleapis.com//ws/*.GenerativeService.BidiGenerateContent
   - why: List models.
+    safe_outlet: true
     allow:
       - GET generativelanguage.googleapis.com/v1*/models
       - GET generativelanguage.googleapis.com/v1*/models/*

@@ -1,6 +1,7 @@
 about: Install from the npm registry, with npm, pnpm or Yarn. No publishing and no login.
 grants:
   - why: Metadata and tarballs. Yarn has a name of its own for the registry.
+    safe_outlet: true
     allow:
       - GET,HEAD registry.npmjs.org
       - GET,HEAD registry.yarnpkg.com

@@ -8,6 +8,7 @@ other_variables: [CODEX_API_KEY]
 needs_key: true
 grants:
   - why: Generate text.
+    safe_outlet: true
     allow:
       - POST api.openai.com/v1/chat/completions
       - POST api.openai.com/v1/completions
@@ -15,6 +16,7 @@ grants:
       - POST api.openai.com/v1/responses/compact
       - POST api.openai.com/v1/responses/input_tokens
   - why: Poll or cancel a background response, whose id the caller must know.
+    safe_outlet: true
     allow:
       - GET api.openai.com/v1/responses/*
       - POST api.openai.com/v1/responses/*/cancel
@@ -23,6 +25,7 @@ grants:
       - GET api.openai.com/v1/responses
       - GET api.openai.com/v1/realtime
   - why: Embeddings, moderation, images and speech.
+    safe_outlet: true
     allow:
       - POST api.openai.com/v1/embeddings
       - POST api.openai.com/v1/moderations
@@ -32,4 +35,5 @@ grants:
       - POST api.openai.com/v1/audio/transcriptions
       - POST api.openai.com/v1/audio/translations
   - why: List models.
+    safe_outlet: true
     allow: GET api.openai.com/v1/models/**

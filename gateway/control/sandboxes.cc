@@ -37,6 +37,20 @@ audit::Record describe(audit::Batch& batch, std::string_view action, const store
   return record;
 }
 
+void add_cause(audit::Record& record, const Cause& cause) {
+  record.text("cause", cause.text).text_or_null("request", cause.request);
+}
+
+// One record for each of the entry's marks that is not among `recorded`.
+void describe_marks(audit::Batch& batch, const Sandboxes::Entry& entry, std::string_view actor,
+                    policy::Marks recorded = {}) {
+  for (const policy::Mark mark : policy::kMarks) {
+    if (!entry.standing.marks.has(mark) || recorded.has(mark)) continue;
+    audit::Record record = describe(batch, "marked", entry.row, actor);
+    add_cause(record.text("mark", name_of(mark)), entry.standing.cause_of(mark));
+  }
+}
+
 Result<> first_failure(std::initializer_list<Result<>> results) {
   for (const Result<>& result : results) {
     if (!result) return result;
@@ -60,7 +74,8 @@ Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::st
                         .profile = application.profile.empty()
                                        ? std::string(config::kDefaultProfile)
                                        : application.profile,
-                        .user = application.user};
+                        .user = application.user,
+                        .marks = mark_rows(application.marks, {.text = "--mark"})};
   if (application.lifetime) {
     row.expires = wall_now() + *application.lifetime;
     sweep_by(*row.expires);
@@ -79,6 +94,7 @@ Result<Sandboxes::Registered> Sandboxes::register_by_token(const Application& ap
   Entry& entry = *EXEAT_TRY(add(application, kByToken, token_key(token), {}));
   audit::Batch batch;
   describe(batch, "registered", entry.row, application.actor);
+  describe_marks(batch, entry, application.actor);
   EXEAT_TRY(open_gate(entry, log_.append(batch)));
   return Registered{&entry, std::move(token)};
 }
@@ -128,6 +144,7 @@ Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
       .texts("allow", masked(launch.additions.allow))
       .texts("presets", launch.additions.presets)
       .texts("secrets", secret_names);
+  describe_marks(batch, entry, actor);
   batch.add("command")
       .text("sandbox", entry.row.id)
       .text("sandbox_name", entry.row.name)
@@ -151,6 +168,23 @@ Result<> Sandboxes::attach(std::string_view id, UniqueFd listener, UniqueFd dns)
   return {};
 }
 
+Result<> Sandboxes::mark(std::string_view id, policy::Marks marks, const Cause& cause) {
+  Entry& entry = *EXEAT_TRY(registry_.find(id));
+  std::atomic<policy::Marks>& settled = entry.standing.sandbox->settled_marks;
+  if (settled.load().has_all(marks)) return {};
+  EXEAT_TRY(registry_.mark(entry, marks, cause));
+  audit::Batch batch;
+  describe_marks(batch, entry, kGatewayActor, settled);
+  const Result<> recorded = log_.append(batch);
+  workers_.update(entry.standing);
+  if (recorded) settled = entry.standing.marks;
+  return recorded;
+}
+
+Result<> Sandboxes::revoke_for(std::string_view id, const Cause& cause) {
+  return end(*EXEAT_TRY(registry_.find(id)), "revoked", kGatewayActor, cause);
+}
+
 Result<const Sandboxes::Entry*> Sandboxes::revoke(std::string_view id_or_name,
                                                   std::string_view actor) {
   Entry& entry = *EXEAT_TRY(registry_.find(id_or_name));
@@ -162,13 +196,15 @@ Result<const Sandboxes::Entry*> Sandboxes::revoke(std::string_view id_or_name,
   return &entry;
 }
 
-Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view actor) {
+Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view actor,
+                        const Cause& cause) {
   // Ending twice stores the row again, in case the first time failed.
   const bool was_active = !entry.row.ended;
   Result<> stored = registry_.end(entry, was_active ? std::string(reason) : entry.row.end_reason);
   if (!was_active) return stored;
   audit::Batch batch;
-  describe(batch, reason, entry.row, actor);
+  audit::Record record = describe(batch, reason, entry.row, actor);
+  if (!cause.text.empty()) add_cause(record, cause);
   const Result<> recorded = log_.append(batch);
   workers_.update(entry.standing);
   return first_failure({stored, recorded});

@@ -25,6 +25,7 @@ class Sandboxes : Pinned {
     std::string name;
     std::string user;
     std::optional<Duration> lifetime;
+    policy::Marks marks;
     std::string actor;
   };
 
@@ -53,7 +54,12 @@ class Sandboxes : Pinned {
   // Serves the sockets in a launched sandbox's namespace.
   Result<> attach(std::string_view id, UniqueFd listener, UniqueFd dns);
 
+  // As Registrar::mark. After a failure, asking again does what is left to do.
+  Result<> mark(std::string_view id, policy::Marks marks, const Cause& cause);
+
   Result<const Entry*> revoke(std::string_view id_or_name, std::string_view actor);
+  // For what the gateway itself has seen the sandbox do.
+  Result<> revoke_for(std::string_view id, const Cause& cause);
   // A launched sandbox is over: nothing of it stays but its records.
   Result<> finish(std::string_view id, std::string_view reason, std::optional<int64_t> exit_status,
                   std::string_view actor);
@@ -68,7 +74,8 @@ class Sandboxes : Pinned {
                      const config::Additions& additions);
   Result<> open_gate(Entry& entry, const Result<>& prepared);
   Result<> store_and_record_launch(Entry& entry, const Launch& launch, std::string_view actor);
-  Result<> end(Entry& entry, std::string_view reason, std::string_view actor);
+  Result<> end(Entry& entry, std::string_view reason, std::string_view actor,
+               const Cause& cause = {});
   Result<> discard(Entry& entry);
   Result<> sweep(Entry& entry, WallTime now);
   void sweep_by(WallTime time);

@@ -48,8 +48,10 @@ void Exchange::review() {
   if (!ended.empty()) {
     cut({Reason::kRevoked, fmt::format("was stopped: the sandbox has ended ({}).", ended)});
   } else if (standing_->profile != profile_ &&
-             !passage_->still_allowed_by(*standing_->profile, head_)) {
+             !passage_->carry_on_under(*standing_->profile, head_)) {
     cut({Reason::kRevoked, "was stopped: the rule that allowed it has been changed or removed."});
+  } else if (const Passage::Verdict free = check_trifecta(); !free && is_way_out()) {
+    cut(free.error());
   } else {
     passage_->scan_with(standing_->profile->detectors);
   }
@@ -81,8 +83,14 @@ void Exchange::cut(const Denial& denial) {
 }
 
 bool Exchange::passes(const Passage::Verdict& verdict) {
-  if (!verdict) refuse(verdict.error());
-  return verdict.ok();
+  if (!verdict) {
+    refuse(verdict.error());
+  } else if (revoke_if_due()) {
+    refuse({Reason::kRevoked, "was stopped: the sandbox has ended (revoked)."});
+  } else {
+    return true;
+  }
+  return false;
 }
 
 // Runs after every movement of bytes. Each direction is paused while its far side has a backlog.
@@ -95,9 +103,10 @@ void Exchange::on_progress() {
   }
   silence_.start(patience());
   client_->set_paused(stage_ != Stage::kCollecting && upload_.backlog() >= kBacklogLimit);
-  if (origin_ != nullptr) origin_->set_paused(to_client >= kBacklogLimit);
+  if (origin_ != nullptr) origin_->set_paused(withheld_ || to_client >= kBacklogLimit);
 
-  const size_t held = to_client + upload_.footprint() + passage_->footprint();
+  const size_t held = to_client + upload_.footprint() + passage_->footprint() +
+                      (withheld_ ? withheld_->footprint() : 0);
   if (!buffer_charge_.set(held - held % kChargeStep, profile_->limits.buffer_bytes)) {
     cut({Reason::kRateLimited,
          "was stopped: this sandbox has too many bytes waiting in the gateway (limits.buffer)."});
@@ -140,6 +149,8 @@ void Exchange::refuse(const Denial& denial) {
     if (!early_->denial) early_->denial = denial;
     return;
   }
+  if (passage_ && stage_ == Stage::kUnlocking) passage_->search_refused(head_);
+  revoke_if_due();
   const Ending ending = ending_for(denial, answer_begun_);
   if (client_ != nullptr && !std::exchange(answer_begun_, true)) {
     trail_.status = denial.status();
@@ -166,6 +177,7 @@ void Exchange::drain() {
   request_charge_.set(0, 0);
   leave_origin();
   upload_.drop_copy();
+  withheld_.reset();
   if (client_ == nullptr || client_->backlog() == 0 || !charge_for_draining()) return finish();
   client_->set_paused(false);  // A client may not read until it has sent everything.
   silence_.start(config_->timeouts.silence);

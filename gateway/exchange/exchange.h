@@ -6,6 +6,7 @@
 #include "base/handle.h"
 #include "gateway/exchange/passage.h"
 #include "gateway/exchange/upload.h"
+#include "gateway/exchange/withheld_answer.h"
 #include "gateway/identity/registrar.h"
 #include "gateway/keys/keyrings.h"
 #include "gateway/origin/pools.h"
@@ -120,11 +121,24 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
 
   // exchange_response.cc: from the origin back to the client.
   void on_response(ResponseHead& head);
+  void release_head(const ResponseHead& head);
   void begin_conversation();
   void on_response_data(std::string_view bytes);
+  void release_data(std::string_view bytes);
   void on_response_end(Fields& trailers);
+  void release_end(const Fields& trailers);
+  bool has_whole_answer() const;
   void complete_if_done();
   void on_origin_lost(Reset reset);
+
+  // exchange_marks.cc: marks, and what findings do to the sandbox.
+  Passage::Verdict check_trifecta() const;
+  bool is_way_out() const;
+  bool revoke_if_due();
+  bool withholds();
+  bool ask_for_marks();
+  void await_marks(policy::Marks marks, const Cause& cause);
+  void on_marked(const Result<>& marked);
 
   // exchange.cc: flow control, and the ways to end.
   bool passes(const Passage::Verdict& verdict);
@@ -152,6 +166,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   std::unique_ptr<Early> early_;
   std::optional<Passage> passage_;
   Upload upload_;
+  std::unique_ptr<WithheldAnswer> withheld_;
 
   ClientEvents client_events_{*this};
   OriginEvents origin_events_{*this};
@@ -164,6 +179,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   Stage stage_ = Stage::kUnlocking;
   uint8_t attempts_ = 0;
   uint8_t interim_heads_ = 0;
+  // As the client has it: nothing in `withheld_` counts.
   bool answer_begun_ = false;
   bool answer_ended_ = false;
   bool answer_has_length_ = false;

@@ -64,7 +64,7 @@ void Exchange::judge(std::shared_ptr<const Keyring> keyring, const Approach& app
     if (client_ != nullptr) send_own_page(*client_, head_, sandbox());
     return drain();
   }
-  if (!passes(passage.admit(head_))) return;
+  if (!passes(passage.admit(head_)) || !passes(check_trifecta())) return;
   if (passage.target().scheme == Scheme::kTcp) keep_name();
   stage_ = Stage::kCollecting;
   invite_body();
@@ -130,6 +130,7 @@ void Exchange::on_recorded(bool written) {
 }
 
 void Exchange::connect() {
+  if (!passes(check_trifecta())) return;  // A second try may come after the second mark.
   stage_ = Stage::kConnecting;
   ++attempts_;
   pool_ = &services_.pools.pool_for(passage_->route(standing_->sandbox), profile_->limits);

@@ -18,6 +18,12 @@ void Exchange::on_response(ResponseHead& head) {
   }
   if (head.status == 100) return;  // The client has had ours.
   if (!passes(passage_->response_head(head))) return;
+  if (!withholds()) return release_head(head);
+  withheld_->heads.push_back(head);
+  on_progress();
+}
+
+void Exchange::release_head(const ResponseHead& head) {
   client_->send_response(head);
   if (!head.is_interim()) {
     trail_.status = head.status;
@@ -32,23 +38,39 @@ void Exchange::on_response(ResponseHead& head) {
 // What the client sends from here on is one more body.
 void Exchange::begin_conversation() {
   head_.body = {.follows = true};
-  upload_.reopen(*origin_);
+  if (origin_ != nullptr) upload_.reopen(*origin_);
 }
 
 void Exchange::on_response_data(std::string_view bytes) {
-  if (!answer_ended_ && passes(passage_->response_data(bytes, origin_events_))) on_progress();
+  if (has_whole_answer() || !passes(passage_->response_data(bytes, origin_events_))) return;
+  withholds();  // A finding counts even while the scanner holds its bytes back.
+  on_progress();
 }
 
 void Exchange::OriginEvents::write(std::string_view bytes) {
-  exchange_.trail_.bytes_received += bytes.size();
-  exchange_.client_->send_data(bytes);
+  if (exchange_.withholds()) return exchange_.withheld_->data.append(bytes);
+  exchange_.release_data(bytes);
+}
+
+void Exchange::release_data(std::string_view bytes) {
+  trail_.bytes_received += bytes.size();
+  client_->send_data(bytes);
 }
 
 void Exchange::on_response_end(Fields& trailers) {
-  if (answer_ended_ || !passes(passage_->response_end(trailers, origin_events_))) return;
+  if (has_whole_answer() || !passes(passage_->response_end(trailers, origin_events_))) return;
+  if (!withholds()) return release_end(trailers);
+  withheld_->trailers = trailers;
+}
+
+void Exchange::release_end(const Fields& trailers) {
   client_->send_end(trailers);
   answer_ended_ = true;
   complete_if_done();
+}
+
+bool Exchange::has_whole_answer() const {
+  return answer_ended_ || (withheld_ && withheld_->has_ended());
 }
 
 void Exchange::complete_if_done() {
@@ -66,6 +88,10 @@ void Exchange::OriginEvents::on_violation(const Violation& violation) {
 void Exchange::on_origin_lost(Reset reset) {
   origin_ = nullptr;
   upload_.disconnect();
+  if (withheld_) {
+    withheld_->reset = reset;
+    return;
+  }
   // Only in a tunnel can the client have more to say that matters once the origin has finished.
   const Cargo cargo = passage_->cargo();
   if (answer_ended_ && cargo != Cargo::kBytes) return conclude(Ending::kComplete, nullptr);

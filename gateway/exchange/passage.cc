@@ -1,6 +1,7 @@
 #include "gateway/exchange/passage.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/ascii.h"
 #include "gateway/exchange/rule_denial.h"
@@ -62,6 +63,8 @@ Passage::Verdict Passage::admit(RequestHead& head) {
     return is_barred ? barred_from_tunnel(*decision.rule) : denial_for(decision);
   }
   rule_ = decision.rule;
+  marks_ = decision.marks;
+  is_safe_outlet_ = rule_->safe_outlet;
   if (!head.upgrade.empty()) EXEAT_TRY(prepare_upgrade(head));
   if (rule_->credential) EXEAT_TRY(prepare_credential(decision, head));
   EXEAT_TRY(inspect_request(head));
@@ -145,9 +148,20 @@ Passage::Verdict Passage::inspect_request(RequestHead& head) {
   const bool own_credentials = rule_->foreign == policy::Foreign::kKeep;
   EXEAT_TRY(judge(inspector_.request_head(head, target_.authority.host, own_credentials)));
   // A redaction may have changed the path, and the origin must get what policy has judged.
-  if (trail_.findings.empty() || still_allowed_by(*profile_, head)) return {};
+  if (trail_.findings.empty() || carry_on_under(*profile_, head)) return {};
   return Denial{Reason::kSensitiveData,
                 "has sensitive data in its path, and is not allowed once that is redacted."};
+}
+
+void Passage::search_refused(RequestHead head) {
+  const auto revokes = [](const inspect::Finding& finding) {
+    return finding.consequence == inspect::Consequence::kRevoke;
+  };
+  if (std::ranges::any_of(trail_.findings, revokes)) return;
+  inspect::Findings found;
+  const inspect::Inspector inspector(inspector_.detectors(), inspector_.secrets(), found);
+  inspector.request_head(head, target_.authority.host, false);
+  std::ranges::copy_if(found, std::back_inserter(trail_.findings), revokes);
 }
 
 // Such a host may hold one of the sandbox's secrets, and so needs more care.
@@ -163,9 +177,12 @@ Route Passage::route(std::shared_ptr<const Sandbox> sandbox) const {
           protocol_};
 }
 
-bool Passage::still_allowed_by(const config::Profile& profile, const RequestHead& head) const {
+bool Passage::carry_on_under(const config::Profile& profile, const RequestHead& head) {
   const policy::Decision now = decide(profile.rules, head);
-  return now.outcome == Outcome::kAllow && is_as_generous(*now.rule, *rule_) &&
+  if (now.outcome != Outcome::kAllow) return false;
+  marks_ |= now.marks;
+  is_safe_outlet_ = is_safe_outlet_ && now.rule->safe_outlet;
+  return is_as_generous(*now.rule, *rule_) &&
          check_upgrade(profile.rules, *now.rule, head.upgrade).ok() &&
          !(passed_unreadable_body_ && profile.blocks_uninspectable);
 }

@@ -31,6 +31,8 @@ class Passage : Pinned {
   const Target& target() const { return target_; }
   // Rules, then the credential, then inspection.
   Verdict admit(RequestHead& head);
+  // For a request that was refused, perhaps unread: notes only findings that revoke the sandbox.
+  void search_refused(RequestHead head);
   // If so, nothing reaches the sink before request_end().
   bool awaits_whole_body() const { return whole_body_.has_value(); }
   Verdict request_data(std::string_view bytes, inspect::ByteSink& sink);
@@ -50,8 +52,13 @@ class Passage : Pinned {
   const Injection& injection() const { return injection_; }
   // For a tunnel at once; else from the final head of the answer on.
   Cargo cargo() const { return cargo_; }
-  // Whether `profile` would let the request pass on the same terms.
-  bool still_allowed_by(const config::Profile& profile, const RequestHead& head) const;
+  // Whether `profile` would let the request pass on the same terms. If so, its rules count
+  // towards the next two.
+  bool carry_on_under(const config::Profile& profile, const RequestHead& head);
+  // The sandbox must have these before it gets any more of the answer.
+  policy::Marks marks() const { return marks_; }
+  // Under every config that the request has seen.
+  bool is_safe_outlet() const { return is_safe_outlet_; }
   bool sends(const SecretRef& secret) const;
   size_t footprint() const;
 
@@ -83,6 +90,8 @@ class Passage : Pinned {
   inspect::Inspector inspector_;
   Target target_;
   const policy::Rule* rule_ = nullptr;
+  policy::Marks marks_;
+  bool is_safe_outlet_ = false;
   Route::Protocol protocol_ = Route::Protocol::kHttp;
   Cargo cargo_ = Cargo::kBodies;
   bool has_grpc_messages_ = false;

@@ -3,6 +3,10 @@
 #include <functional>
 #include <string>
 
+#include "base/result.h"
+#include "gateway/identity/cause.h"
+#include "policy/marks.h"
+
 namespace exeat::gateway {
 
 // What workers ask of the registry, which belongs to the control thread. Any thread may call.
@@ -11,6 +15,12 @@ struct Registrar {
   std::function<void(const std::string& key, std::function<void()> done)> enrol;
   // Stores the name book of the sandbox with this key.
   std::function<void(const std::string& key)> save_names;
+  // Gives the sandbox with this id those of the marks that it lacks, and then calls back on any
+  // thread. Success means that they are all among its settled_marks.
+  std::function<void(const std::string& id, policy::Marks marks, const Cause& cause,
+                     std::function<void(const Result<>&)> done)>
+      mark;
+  std::function<void(const std::string& id, const Cause& cause)> revoke;
 };
 
 }  // namespace exeat::gateway

@@ -1,5 +1,7 @@
 #include "gateway/identity/registry.h"
 
+#include <algorithm>
+
 #include "base/ascii.h"
 #include "base/diagnostics.h"
 #include "base/random.h"
@@ -20,7 +22,24 @@ Result<std::string> listener_profile(const config::Snapshot& config, std::string
   return fail("its listener is no longer in the config");
 }
 
+void take_marks(const store::SandboxRow& row, Standing& standing) {
+  for (const policy::Mark mark : policy::kMarks) {
+    const auto stored = std::ranges::find(row.marks, name_of(mark), &store::MarkRow::mark);
+    if (stored == row.marks.end()) continue;
+    standing.marks |= policy::Marks(mark);
+    standing.mark_causes[static_cast<size_t>(mark)] = {stored->cause, stored->request};
+  }
+}
+
 }  // namespace
+
+std::vector<store::MarkRow> mark_rows(policy::Marks marks, const Cause& cause) {
+  std::vector<store::MarkRow> rows;
+  for (std::string& name : marks.names()) {
+    rows.push_back({std::move(name), wall_now(), cause.text, cause.request});
+  }
+  return rows;
+}
 
 std::string secret_owner(std::string_view sandbox_id) {
   return fmt::format("sandbox:{}", sandbox_id);
@@ -89,8 +108,24 @@ Registry::Entry& Registry::insert(store::SandboxRow row, ProfilePointer profile)
   Entry& entry = by_id_[sandbox->id];
   by_name_[sandbox->name] = by_key_[sandbox->key] = &entry;
   entry.standing = {std::move(sandbox), std::move(profile), row.end_reason};
+  take_marks(row, entry.standing);
+  // No worker knows the sandbox yet, so none can know it without its marks.
+  entry.standing.sandbox->settled_marks = entry.standing.marks;
   entry.row = std::move(row);
   return entry;
+}
+
+Result<> Registry::mark(Entry& entry, policy::Marks marks, const Cause& cause) {
+  if (entry.standing.marks.has_all(marks)) return {};
+  store::SandboxRow row = entry.row;
+  for (store::MarkRow& added : mark_rows(marks, cause)) {
+    const bool is_new = std::ranges::count(row.marks, added.mark, &store::MarkRow::mark) == 0;
+    if (is_new) row.marks.push_back(std::move(added));
+  }
+  EXEAT_TRY(store_.put_sandbox(row));
+  take_marks(row, entry.standing);
+  entry.row = std::move(row);
+  return {};
 }
 
 Result<> Registry::end(Entry& entry, std::string_view reason) {

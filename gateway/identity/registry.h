@@ -19,6 +19,8 @@ constexpr std::string_view kLaunched = "launched";
 // The owner, in the vault, of the secrets that came with one run.
 std::string secret_owner(std::string_view sandbox_id);
 
+std::vector<store::MarkRow> mark_rows(policy::Marks marks, const Cause& cause);
+
 // Every sandbox that the home knows, kept in the store. Belongs to the control thread.
 class Registry : Pinned {
  public:
@@ -35,6 +37,8 @@ class Registry : Pinned {
 
   // Fills in the id, the time and, if it is empty, the name.
   Result<Entry*> add(store::SandboxRow row, const config::Additions& additions);
+  // Keeps the cause of a mark that it has already. If they cannot be stored, nothing changes.
+  Result<> mark(Entry& entry, policy::Marks marks, const Cause& cause);
   // The entry has ended even if that could not be stored.
   Result<> end(Entry& entry, std::string_view reason);
   Result<> save_names(Entry& entry);

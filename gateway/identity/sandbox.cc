@@ -18,8 +18,9 @@ bool Charge::set(uint64_t amount, uint64_t limit) {
 }
 
 std::string_view Standing::end_reason_at(WallTime now) const {
-  if (end_reason.empty() && sandbox->expires && *sandbox->expires <= now) return "expired";
-  return end_reason;
+  if (!end_reason.empty()) return end_reason;
+  if (sandbox->is_condemned) return "revoked";
+  return sandbox->expires && *sandbox->expires <= now ? "expired" : "";
 }
 
 std::string token_key(std::string_view token) { return sha256(token).hex(); }

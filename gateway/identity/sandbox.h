@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "base/clock.h"
 #include "base/ip_address.h"
 #include "config/snapshot.h"
+#include "gateway/identity/cause.h"
 #include "gateway/identity/latest_denials.h"
 #include "gateway/identity/name_book.h"
 
@@ -50,6 +52,12 @@ struct Sandbox {
   mutable Usage usage;
   mutable NameBook names;
   mutable LatestDenials denials;
+  // The marks that are stored, recorded and in force on every worker. One worker's Standing can be
+  // ahead of the others', so only this says that an answer may be released.
+  mutable std::atomic<policy::Marks> settled_marks;
+  // Set by the worker that finds cause to revoke it, so that no request slips out while the control
+  // thread does so.
+  mutable std::atomic<bool> is_condemned = false;
 };
 
 // What a sandbox may do now. Each worker has a copy, which the registry keeps up to date.
@@ -59,9 +67,13 @@ struct Standing {
   std::shared_ptr<const config::Profile> profile;
   // Empty while it is active.
   std::string end_reason;
+  policy::Marks marks;
+  // In the order of policy::kMarks.
+  std::array<Cause, policy::kMarks.size()> mark_causes;
 
-  // As `end_reason`, but does not wait for the registry to notice an expiry.
+  // As `end_reason`, but does not wait for the registry to learn of an expiry or a condemnation.
   std::string_view end_reason_at(WallTime now) const;
+  const Cause& cause_of(policy::Mark mark) const { return mark_causes[static_cast<size_t>(mark)]; }
 };
 
 // A digest, so that neither the store nor the timing of a look-up gives a token away.

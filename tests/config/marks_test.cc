@@ -1,5 +1,8 @@
 #include <doctest/doctest.h>
 
+#include <set>
+
+#include "config/presets.h"
 #include "tests/config/fixtures.h"
 
 namespace exeat::config {
@@ -70,6 +73,23 @@ TEST_CASE_FIXTURE(Rules, "safe_outlet is an option, which an earlier rule can hi
   CHECK_FALSE(decide(profile, "GET", "a.test", "/out").allowed_by->safe_outlet);
   CHECK(decide(profile, "GET", "a.test", "/in/../out").outcome ==
         policy::Decision::Outcome::kAmbiguousPath);
+}
+
+TEST_CASE("presets give no marks, and are safe outlets only where nobody listens") {
+  const std::set<std::string> safe_presets{"anthropic", "apt", "crates", "gemini",
+                                           "maven",     "npm", "openai", "pypi"};
+  for (const Preset& preset : all_presets().take()) {
+    for (const Preset::Grant& grant : preset.grants) {
+      const bool is_unchecked = grant.why.find("WebSocket") != std::string::npos;
+      for (const policy::Rule& rule : grant.rules) {
+        INFO(rule.text);
+        const bool is_upload = !preset.needs_key && rule.text.find("POST") != std::string::npos;
+        CHECK(rule.marks.empty());
+        CHECK(rule.safe_outlet ==
+              (safe_presets.contains(preset.name) && !is_upload && !is_unchecked));
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -67,13 +67,14 @@ TEST_CASE_FIXTURE(Fixture, "a sandbox comes back as it was put") {
                        .created = WallTime(1'800'000'000'123ms),
                        .expires = WallTime(0ms),
                        .end_reason = "why",
-                       .names = "198.18.0.1 db.test\n"};
+                       .names = "198.18.0.1 db.test\n",
+                       .marks = {{"private", WallTime(5ms), "GET a.test/'", "01K"}}};
   must(store->put_sandbox(row));
   reopen();
   const SandboxRow found = must(store->sandboxes()).at(0);
   const auto members = [](const SandboxRow& r) {
     return std::tie(r.id, r.name, r.kind, r.identity, r.profile, r.user, r.additions, r.created,
-                    r.expires, r.ended, r.end_reason, r.names);
+                    r.expires, r.ended, r.end_reason, r.names, r.marks);
   };
   CHECK((members(found) == members(row)));
 }
@@ -82,12 +83,39 @@ TEST_CASE_FIXTURE(Fixture, "a store of version 1 opens whole") {
   must(store->put_sandbox(sandbox("a", 1ms)));
   REQUIRE(must(store->add_secret(sealed({"key"}, 1))));
   store.reset();
-  run_sql(path, "ALTER TABLE sandboxes DROP COLUMN names; PRAGMA user_version = 1");
+  run_sql(path,
+          "DROP TABLE marks; ALTER TABLE sandboxes DROP COLUMN names; PRAGMA user_version = 1");
   reopen();
   CHECK(must(store->sandboxes()).at(0).name == "brisk-otter");
   CHECK(must(store->secret({"key"})).rows.at(0).sealed_value == "value");
   reopen();
   CHECK(must(store->sandboxes()).at(0).names.empty());
+}
+
+TEST_CASE_FIXTURE(Fixture, "a store of version 2 opens whole, and takes marks") {
+  SandboxRow row = sandbox("a", 1ms);
+  must(store->put_sandbox(row));
+  store.reset();
+  run_sql(path, "DROP TABLE marks; PRAGMA user_version = 2");
+  reopen();
+  CHECK(must(store->sandboxes()).at(0).marks.empty());
+  row.marks = {{.mark = "untrusted", .cause = "--mark"}};
+  must(store->put_sandbox(row));
+  reopen();
+  CHECK((must(store->sandboxes()).at(0).marks == row.marks));
+}
+
+TEST_CASE_FIXTURE(Fixture, "a mark keeps its first cause, and goes only with its sandbox") {
+  SandboxRow row = sandbox("a", 1ms);
+  for (const std::string cause : {"first", "second"}) {
+    row.marks = {{.mark = "private", .cause = cause}};
+    must(store->put_sandbox(row));
+  }
+  must(store->put_sandbox(sandbox("a", 1ms)));
+  CHECK(must(store->sandboxes()).at(0).marks.at(0).cause == "first");
+  must(store->remove_sandbox("a"));
+  must(store->put_sandbox(sandbox("a", 1ms)));
+  CHECK(must(store->sandboxes()).at(0).marks.empty());
 }
 
 TEST_CASE_FIXTURE(Fixture, "sandboxes are listed oldest first, replaced by id, and removed") {
