@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "config/body_patterns.h"
 #include "config/names.h"
 #include "config/preset_use.h"
 #include "config/rules.h"
@@ -93,6 +94,7 @@ Result<Patterns> read_patterns(const Node& list) {
 }
 
 Result<> check_reachable(const Node& node, const policy::Rule& rule, const policy::RuleSet& rules) {
+  if (rule.pattern.body) return node.locate(check_body_rule_reachable(rule, rules));
   const policy::Rule* const hider = rule.has_options() ? rules.hider_of(rule) : nullptr;
   if (hider == nullptr) return {};
   return node.error(

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "config/body_patterns.h"
 #include "config/names.h"
 #include "policy/upgrade.h"
 
@@ -55,7 +56,8 @@ Result<> read_intercept(const Node& node, Rule& rule) {
   }
   if (rule.pattern.looks_inside() || rule.credential) {
     return node.error(
-        "without interception no method or path is seen, and no credential added; remove those, or "
+        "without interception no method or path is seen, nor a body, and no credential added; "
+        "remove those, or "
         "'intercept'");
   }
   rule.intercept = false;
@@ -95,6 +97,7 @@ Result<> read_marks(const Node& list, Rule& rule) {
 Result<> read_options(const Node& node, const Credentials& credentials, Rule& rule) {
   for (const Node& member : node.children) {
     if (rule.effect == Effect::kAllow || member.key == name_of(rule.effect)) continue;
+    if (is_body_key(member.key)) continue;
     return member.error("only an allow takes '{}'; move it to one, or remove it", member.key);
   }
   if (const Node* const credential = node.find("credential")) {
@@ -132,9 +135,11 @@ Result<Rule> read_rule(const Node& node, const Credentials& credentials,
         "colon; write it like '- allow: example.com'");
   }
   EXEAT_TRY(node.check_keys({"allow", "ask", "deny", "credential", "foreign", "private_addresses",
-                             "intercept", "upgrades", "marks", "safe_outlet"}));
+                             "intercept", "upgrades", "marks", "safe_outlet", "git", "jsonrpc",
+                             "mcp", "graphql"}));
   Rule rule = EXEAT_TRY(read_pattern(node));
   rule.source = fmt::format("{}:{}", file_name, node.line);
+  EXEAT_TRY(read_body_pattern(node, rule));
   EXEAT_TRY(read_options(node, credentials, rule));
   return rule;
 }

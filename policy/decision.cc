@@ -30,21 +30,6 @@ bool lists_method(const Pattern& pattern, std::string_view method) {
   return pattern.methods.empty() || std::ranges::count(pattern.methods, method) != 0;
 }
 
-// For a rule whose host matches: all the rest but the path.
-bool applies(const Rule& rule, const Request& request) {
-  const Pattern& pattern = rule.pattern;
-  const Site& site = pattern.site;
-  const uint16_t port = request.authority.port;
-  const auto is_listed = [&](std::string_view method) { return lists_method(pattern, method); };
-  if (rule.effect == Effect::kAllow) {
-    return site.scheme_or_default() == request.scheme && site.port_or_default() == port &&
-           is_listed(request.head.method) && !any_override(request.head, std::not_fn(is_listed));
-  }
-  if (site.scheme.value_or(request.scheme) != request.scheme) return false;
-  if (site.port.value_or(port) != port) return false;
-  return is_listed(to_upper(request.head.method)) || any_override(request.head, is_listed);
-}
-
 bool allows_port(const Rule& rule, uint16_t port) {
   return rule.effect == Effect::kAllow && rule.pattern.site.port_or_default() == port;
 }
@@ -65,7 +50,7 @@ bool bars_outright(const Rule& bar) {
 bool matches(const Rule& rule, const Request& request, const PathReading& reading) {
   const PathPattern& path = rule.pattern.path;
   if (rule.effect == Effect::kAllow) return applies(rule, request) && path.matches(reading);
-  return path.matches_widely(reading) && applies(rule, request);
+  return !rule.pattern.body && path.matches_widely(reading) && applies(rule, request);
 }
 
 // Marks restrict, so they match as widely as a `deny` on the rule's own scheme and port. Otherwise
@@ -119,11 +104,26 @@ bool hides_tunnel(const Rule& earlier, const Rule& tunnel) {
 
 }  // namespace
 
+bool applies(const Rule& rule, const Request& request) {
+  const Pattern& pattern = rule.pattern;
+  const Site& site = pattern.site;
+  const uint16_t port = request.authority.port;
+  const auto is_listed = [&](std::string_view method) { return lists_method(pattern, method); };
+  if (rule.effect == Effect::kAllow) {
+    return site.scheme_or_default() == request.scheme && site.port_or_default() == port &&
+           is_listed(request.head.method) && !any_override(request.head, std::not_fn(is_listed));
+  }
+  if (site.scheme.value_or(request.scheme) != request.scheme) return false;
+  if (site.port.value_or(port) != port) return false;
+  return is_listed(to_upper(request.head.method)) || any_override(request.head, is_listed);
+}
+
 RuleSet::RuleSet(std::vector<Rule> rules) : rules_(std::move(rules)) {
   for (size_t position = 0; position < rules_.size(); ++position) {
     const HostPattern& host = rules_[position].pattern.site.host;
     (host.is_wildcard() ? by_wildcard_ : by_host_)[host.base().text()].push_back(position);
     gives_marks_ = gives_marks_ || !rules_[position].marks.empty();
+    reads_bodies_ = reads_bodies_ || rules_[position].pattern.body;
   }
 }
 
@@ -172,7 +172,8 @@ Decision RuleSet::decide_tunnel(Scheme scheme, const Authority& authority) const
 
 const Rule* RuleSet::bar_to_tunnel(Scheme scheme, const Authority& authority) const {
   const auto bars = [&](const Rule& rule) {
-    return rule.effect != Effect::kAllow && bars_tunnel(rule, scheme, authority.port);
+    if (rule.effect == Effect::kAllow) return rule.pattern.body != nullptr;
+    return bars_tunnel(rule, scheme, authority.port);
   };
   const Rule* const outright = first_rule_on(
       authority.host, [&](const Rule& rule) { return bars(rule) && bars_outright(rule); });
@@ -184,6 +185,11 @@ bool RuleSet::may_allow_http(const Authority& authority) const {
     return allows_port(rule, authority.port) && rule.pattern.site.scheme != Scheme::kTcp;
   };
   return first_rule_on(authority.host, allows_http) != nullptr;
+}
+
+bool RuleSet::reads_bodies_on(const Host& host) const {
+  const auto reads_body = [](const Rule& rule) { return rule.pattern.body != nullptr; };
+  return reads_bodies_ && first_rule_on(host, reads_body) != nullptr;
 }
 
 Decision RuleSet::decide(const Request& request) const {

@@ -19,6 +19,9 @@ struct Request {
   const RequestHead& head;
 };
 
+// For a rule whose host matches: whether its scheme, port and methods do.
+bool applies(const Rule& rule, const Request& request);
+
 struct Decision {
   enum class Outcome : uint8_t {
     kAllow,
@@ -49,10 +52,12 @@ class RuleSet {
   // For a connection that would be relayed as it is: kTcp, or kHttps for `intercept: false`. It is
   // allowed only if the first `allow` for its host and port is of that kind.
   Decision decide_tunnel(Scheme scheme, const Authority& authority) const;
-  // The `deny` or `ask` that uninspected bytes to this place could get round; else null.
+  // The `deny`, `ask` or rule on bodies that uninspected bytes to this place could get round; else
+  // null.
   const Rule* bar_to_tunnel(Scheme scheme, const Authority& authority) const;
   // Whether there is any request to this place that an `allow` would match.
   bool may_allow_http(const Authority& authority) const;
+  bool reads_bodies_on(const Host& host) const;
   const std::vector<Rule>& rules() const { return rules_; }
 
   // An earlier `allow` that leaves `allow`, one of rules(), nothing to decide; else null.
@@ -79,6 +84,7 @@ class RuleSet {
   // By what follows "*."; the rules for "*" are under the empty name.
   Index by_wildcard_;
   bool gives_marks_ = false;
+  bool reads_bodies_ = false;
 };
 
 }  // namespace exeat::policy

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 namespace exeat::policy {
 
 constexpr size_t kMaxPatternBytes = 2048;
+
+struct BodyPattern;
 
 // [scheme://]host[:port], as it was written.
 struct Site {
@@ -34,9 +37,11 @@ struct Pattern {
   std::vector<std::string> methods;
   Site site;
   PathPattern path;
+  // Null for most. BodyRules judges by it, once the rest has let a request pass.
+  std::shared_ptr<const BodyPattern> body;
 
   // Whether it takes a request to tell if it matches, and not just a host and a port.
-  bool looks_inside() const { return !methods.empty() || !path.is_any(); }
+  bool looks_inside() const { return !methods.empty() || !path.is_any() || body; }
 
   // An error does not quote all of `text`, which may be a pasted URL with a key in it.
   static Result<Pattern> parse(std::string_view text, ToAscii to_ascii = nullptr);
