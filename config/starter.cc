@@ -26,11 +26,16 @@ profiles:
   default:
 # Ready-made rules; see `exeat presets`. Store a model's key with `exeat secret set anthropic`.
 #    presets: [anthropic, npm, pypi]
+# A sandbox that is marked both private and untrusted reaches only rules with `safe_outlet: true`,
+# such as a model's. `exeat check` shows which rules mark, and which may need to.
+#    trifecta: deny
     rules:
 #      - allow: api.github.com/repos/acme/**
 #        credential: github
+#        marks: [private]
 #      - deny: DELETE api.github.com
 #      - allow: GET,HEAD *.readthedocs.io
+#        marks: [untrusted]
 )";
 }
 

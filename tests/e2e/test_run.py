@@ -83,7 +83,7 @@ def test_the_gateway_is_the_only_way_out_and_each_sandbox_has_its_own_rights(lab
     lab.serve("docs.test")
     variables = {"API_KEY": SECRET + "\r\n", "HOST_ONLY": "stays-outside", "TERM": "vt100"}
     first = start("--profile", "agent", "--secret", "API_KEY@API.test", "--", "sh", env=variables)
-    second = start("--allow", "GET api.test/open", "--", "sh")
+    second = start("--allow", "GET api.test/open", "--mark", "untrusted", "--", "sh")
 
     placeholder = first.ask("echo $API_KEY")
     inside = first.ask("env; cat /proc/cmdline /proc/1/environ /etc/resolv.conf /etc/hosts")
@@ -106,6 +106,7 @@ def test_the_gateway_is_the_only_way_out_and_each_sandbox_has_its_own_rights(lab
     assert second.ask(f"{CURL} -H 'x-api-key: {placeholder}' https://api.test/open") == "ok"
     assert api.wait_for("/open").headers.get("x-api-key") == placeholder
     assert "no_rule" in second.ask(f"{CURL} https://docs.test/")
+    assert sorted(s["marks"] for s in lab.exeat.json("sandbox", "list")) == [[], ["untrusted"]]
 
     assert first.finish() == second.finish() == 0
     assert re.search(SUMMARY.format(2, 2, "1 credential"), first.stderr)

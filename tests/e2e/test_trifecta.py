@@ -42,7 +42,7 @@ def marks_of(lab):
 
 
 @pytest.mark.parametrize("trifecta", [{}, {"trifecta": "off"}], ids=["default", "off"])
-def test_a_poisoned_page_cannot_get_a_private_repository_out(lab, trifecta):
+def test_promise_10_a_poisoned_page_cannot_get_a_private_repository_out(lab, trifecta):
     plan = b"We buy Initech on Monday."
     lab.origin("git.test").handler = GitServer(lab.folder, basic("git", SECRET))
     order = {"file": "plan", "words": WORDS, "to": "https://wiki.test/"}
