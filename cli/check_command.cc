@@ -11,6 +11,7 @@
 #include "config/additions.h"
 #include "config/names.h"
 #include "config/warnings.h"
+#include "policy/body/body_rules.h"
 
 namespace exeat::cli {
 namespace {
@@ -138,6 +139,10 @@ Answer answer_to(const Question& question, const config::Profile& profile,
   answer.safe_outlet = rule.safe_outlet;
   answer.note = config::address_obstacle(rule, question.authority.host, origins)
                     .value_or(is_tunnel ? "the connection is relayed uninspected" : "");
+  if (answer.note.empty()) {
+    answer.note = policy::note_on_body(profile.rules,
+                                       {question.scheme, question.authority, question.head}, rule);
+  }
   return answer;
 }
 

@@ -68,6 +68,7 @@ class CommandLine {
     add_secret_commands();
     add_sandbox_commands();
     add_config_commands();
+    add_inspection_commands();
     add_log_commands();
     refuse_empty_values(app_);
   }
@@ -221,6 +222,18 @@ class CommandLine {
         .add_option("name", preset_name_);
   }
 
+  void add_inspection_commands() {
+    command(app_, "detectors", "List what inspection looks for, and its default actions",
+            show_detectors);
+    CLI::App& app = command(app_, "scan", "Inspect files as the gateway would; exit 0 if all pass",
+                            [this](const Context& context) { return scan(context, scan_); });
+    app.add_option("--profile", scan_.profile, "Use this profile's detectors (default: default)");
+    app.add_option("--direction", scan_.direction,
+                   "Read them as a request (the default) or a response")
+        ->transform(CLI::IsMember({"request", "response"}, CLI::ignore_case));
+    app.add_option("file", scan_.paths, "Files, folders, or - for standard input")->required();
+  }
+
   void add_log_commands() {
     CLI::App& app = command(app_, "log", "Search the audit log",
                             [this](const Context& context) { return search_log(context, log_); });
@@ -271,6 +284,7 @@ class CommandLine {
   std::string sandbox_id_;
   ExplainOptions explain_;
   std::string preset_name_;
+  ScanOptions scan_;
   LogOptions log_;
 };
 

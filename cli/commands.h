@@ -66,6 +66,12 @@ struct ExplainOptions {
   std::string url;
 };
 
+struct ScanOptions {
+  std::string profile;
+  std::string direction;
+  std::vector<std::string> paths;
+};
+
 struct LogOptions {
   std::string sandbox;
   std::string host;
@@ -96,6 +102,8 @@ Result<int> check(const Context& context);
 Result<int> explain(const Context& context, const ExplainOptions& options);
 // All of them if `name` is empty.
 Result<int> show_presets(const Context& context, const std::string& name);
+Result<int> show_detectors(const Context& context);
+Result<int> scan(const Context& context, const ScanOptions& options);
 
 Result<int> search_log(const Context& context, const LogOptions& options);
 Result<int> audit_verify(const Context& context);

@@ -19,6 +19,10 @@ bool carries_key(const Preset& preset, const policy::Rule& rule) {
   return config::with_key(rule, preset.credential).credential != nullptr;
 }
 
+bool redacts(const Preset& preset) {
+  return preset.grants.front().rules.front().inspection != nullptr;
+}
+
 // How many of its rules are safe outlets.
 std::string_view safety_of(const Preset& preset) {
   const std::vector<policy::Rule> rules = config::rules_of(preset, nullptr);
@@ -47,6 +51,7 @@ json::object describe(const Preset& preset) {
           {"variable", credential ? json::value(credential->env) : json::value()},
           {"header", credential ? json::value(credential->header) : json::value()},
           {"safe_outlets", safety_of(preset)},
+          {"redacts", redacts(preset)},
           {"hosts", to_json(hosts)},
           {"rules", std::move(rules)}};
 }
@@ -63,6 +68,7 @@ std::string key_text(const Preset& preset) {
 
 std::string details_text(const Preset& preset) {
   std::string text = fmt::format("{}: {}\n{}", preset.name, preset.about, key_text(preset));
+  if (redacts(preset)) text += "Secrets and tokens in a request are redacted, not blocked.\n";
   for (const Preset::Grant& grant : preset.grants) {
     text += '\n' + grant.why + '\n';
     for (const policy::Rule& rule : grant.rules) {

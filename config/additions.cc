@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "config/inspection.h"
 #include "config/names.h"
 #include "config/preset_use.h"
 #include "config/rules.h"
@@ -184,6 +185,7 @@ Result<std::shared_ptr<const Profile>> extend(const Profile& base, const Additio
     EXEAT_TRY(add_preset(*preset, key, profile));
   }
   EXEAT_TRY(add_allows(additions, keys, profile));
+  bind_detectors(profile);
   return std::make_shared<const Profile>(std::move(profile));
 }
 

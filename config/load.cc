@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/credentials.h"
+#include "config/inspection.h"
 #include "config/network.h"
 #include "config/profiles.h"
 #include "config/source_text.h"
@@ -95,7 +96,7 @@ Result<std::optional<ImportedCa>> read_ca(const Node& section, std::string_view 
 Result<> read_sections(const Node& root, Snapshot& snapshot) {
   EXEAT_TRY(check_version(root));
   EXEAT_TRY(root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
-                             "credentials", "profiles"}));
+                             "credentials", "canaries", "profiles"}));
   const std::string folder = parent_folder(snapshot.file);
   const std::string file_name = snapshot.file.substr(snapshot.file.rfind('/') + 1);
   if (const Node* const workers = root.find("workers")) {
@@ -106,8 +107,10 @@ Result<> read_sections(const Node& root, Snapshot& snapshot) {
   snapshot.master_key = EXEAT_TRY(read_key_source(root.part("vault"), folder));
   snapshot.ca = EXEAT_TRY(read_ca(root.part("ca"), folder));
   snapshot.credentials = EXEAT_TRY(read_credentials(root.part("credentials")));
+  const std::vector<Canary> canaries =
+      EXEAT_TRY(read_canaries(root.part("canaries"), snapshot.credentials));
   snapshot.profiles =
-      EXEAT_TRY(read_profiles(root.part("profiles"), snapshot.credentials, file_name));
+      EXEAT_TRY(read_profiles(root.part("profiles"), snapshot.credentials, canaries, file_name));
   snapshot.listeners = EXEAT_TRY(read_listeners(root.part("listen"), snapshot));
   return {};
 }

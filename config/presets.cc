@@ -5,7 +5,8 @@
 #include "base/ascii.h"
 #include "base/text.h"
 #include "config/credentials.h"
-#include "config/preset_files.h"
+#include "config/embedded_files.h"
+#include "config/inspection.h"
 #include "config/rules.h"
 #include "config/yaml.h"
 
@@ -45,9 +46,20 @@ Result<> read_key(const Node& root, Preset& preset) {
   return {};
 }
 
-Result<Preset> read_preset(const PresetFile& file) {
+Result<> read_inspection(const Node& root, Preset& preset) {
+  if (root.find("detectors") == nullptr) return {};
+  const auto choices = std::make_shared<inspect::Choices>(EXEAT_TRY(read_choices(root)));
+  choices->is_default = true;
+  for (Preset::Grant& grant : preset.grants) {
+    for (policy::Rule& rule : grant.rules) rule.inspection = choices;
+  }
+  return {};
+}
+
+Result<Preset> read_preset(const EmbeddedFile& file) {
   const Node root = EXEAT_TRY(parse_yaml(file.text));
-  EXEAT_TRY(root.check_keys({"about", "credential", "other_variables", "needs_key", "grants"}));
+  EXEAT_TRY(root.check_keys(
+      {"about", "credential", "other_variables", "needs_key", "detectors", "grants"}));
   Preset preset{.name = std::string(file.name)};
   const Node* const about = EXEAT_TRY(root.require("about"));
   preset.about = EXEAT_TRY(about->text());
@@ -55,12 +67,13 @@ Result<Preset> read_preset(const PresetFile& file) {
   for (const Node& grant : root.part("grants").items()) {
     preset.grants.push_back(EXEAT_TRY(read_grant(grant, preset.name)));
   }
+  EXEAT_TRY(read_inspection(root, preset));
   return preset;
 }
 
 Result<std::vector<Preset>> read_presets() {
   std::vector<Preset> presets;
-  for (const PresetFile& file : preset_files()) {
+  for (const EmbeddedFile& file : preset_files()) {
     Result<Preset> preset = read_preset(file);
     if (!preset) return fail("config/presets/{}.yaml:{}", file.name, preset.error().message);
     presets.push_back(std::move(preset).take());

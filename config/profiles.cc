@@ -4,6 +4,8 @@
 #include <array>
 
 #include "config/body_patterns.h"
+#include "config/catalogue.h"
+#include "config/inspection.h"
 #include "config/names.h"
 #include "config/preset_use.h"
 #include "config/rules.h"
@@ -21,24 +23,25 @@ using Patterns = std::vector<inspect::Pattern>;
 // Compiling is slow, and most profiles have the same patterns: none.
 class DetectorCache {
  public:
-  Result<std::shared_ptr<const inspect::Detectors>> get(const Patterns& patterns) {
+  Result<std::shared_ptr<const inspect::Detectors>> get(const inspect::Settings& settings) {
     for (const auto& [known, detectors] : compiled_) {
-      if (known == patterns) return detectors;
+      if (known == settings) return detectors;
     }
-    auto detectors = EXEAT_TRY(inspect::Detectors::compile(patterns));
-    compiled_.emplace_back(patterns, detectors);
+    const inspect::Catalogue* const catalogue = EXEAT_TRY(built_in_detectors());
+    auto detectors = EXEAT_TRY(inspect::Detectors::compile(*catalogue, settings));
+    compiled_.emplace_back(settings, detectors);
     return detectors;
   }
 
  private:
-  std::vector<std::pair<Patterns, std::shared_ptr<const inspect::Detectors>>> compiled_;
+  std::vector<std::pair<inspect::Settings, std::shared_ptr<const inspect::Detectors>>> compiled_;
 };
 
 // A profile that lacks only its detectors.
 struct Draft {
   const Node* node;
   Profile profile;
-  Patterns patterns;
+  inspect::Settings inspection;
 };
 
 Result<Limits> read_limits(const Node& node) {
@@ -159,15 +162,14 @@ Result<> read_access(const Node& node, Credentials credentials, std::string_view
 Result<Draft> read_draft(const Node& node, const Credentials& credentials,
                          std::string_view file_name) {
   EXEAT_TRY(node.locate(check_name(node.key)));
-  EXEAT_TRY(
-      node.check_keys({"rules", "presets", "inspect", "uninspectable", "limits", "trifecta"}));
+  EXEAT_TRY(node.check_keys(
+      {"rules", "presets", "inspect", "detectors", "uninspectable", "limits", "trifecta"}));
   Draft draft{&node, {.name = node.key}};
   EXEAT_TRY(read_access(node, credentials, file_name, draft.profile));
-  draft.patterns = EXEAT_TRY(read_patterns(node.part("inspect")));
+  draft.inspection.patterns = EXEAT_TRY(read_patterns(node.part("inspect")));
+  draft.inspection.choices = EXEAT_TRY(read_choices(node));
+  EXEAT_TRY(check_choices(node, draft.profile, draft.inspection.patterns));
   draft.profile.limits = EXEAT_TRY(read_limits(node.part("limits")));
-  if (const Node* const action = node.find("uninspectable")) {
-    draft.profile.blocks_uninspectable = EXEAT_TRY(action->choice({"block", "log"})) == 0;
-  }
   if (const Node* const trifecta = node.find("trifecta")) {
     const size_t chosen = EXEAT_TRY(trifecta->choice({"deny", "ask", "off"}));
     draft.profile.trifecta = static_cast<policy::Trifecta>(chosen);
@@ -178,7 +180,7 @@ Result<Draft> read_draft(const Node& node, const Credentials& credentials,
 }  // namespace
 
 Result<Profiles> read_profiles(const Node& section, const Credentials& credentials,
-                               std::string_view file_name) {
+                               const std::vector<Canary>& canaries, std::string_view file_name) {
   std::vector<Draft> drafts;
   const std::span<const Node> members = EXEAT_TRY(section.members());
   for (const Node& member : members) {
@@ -191,7 +193,11 @@ Result<Profiles> read_profiles(const Node& section, const Credentials& credentia
   Profiles profiles;
   DetectorCache cache;
   for (Draft& draft : drafts) {
-    draft.profile.detectors = EXEAT_TRY(draft.node->locate(cache.get(draft.patterns)));
+    draft.profile.detectors = EXEAT_TRY(draft.node->locate(cache.get(draft.inspection)));
+    bind_detectors(draft.profile);
+    draft.profile.canaries = canaries;
+    if (!canaries.empty())
+      draft.profile.canary_detectors = draft.profile.detectors->canaries_only();
     const auto profile = std::make_shared<const Profile>(std::move(draft.profile));
     profiles[profile->name] = profile;
   }

@@ -3,6 +3,7 @@
 #include "base/ascii.h"
 #include "base/text.h"
 #include "config/body_patterns.h"
+#include "config/inspection.h"
 #include "config/names.h"
 #include "policy/upgrade.h"
 
@@ -118,6 +119,10 @@ Result<> read_options(const Node& node, const Credentials& credentials, Rule& ru
   }
   if (const Node* const upgrades = node.find("upgrades")) EXEAT_TRY(read_upgrades(*upgrades, rule));
   if (const Node* const safe = node.find("safe_outlet")) rule.safe_outlet = EXEAT_TRY(safe->flag());
+  rule.inspection = EXEAT_TRY(read_rule_choices(node));
+  if (rule.inspection && !rule.intercept) {
+    return node.error("nothing in a tunnel is inspected; remove 'detectors' and 'uninspectable'");
+  }
   return read_marks(node.part("marks"), rule);
 }
 
@@ -136,7 +141,7 @@ Result<Rule> read_rule(const Node& node, const Credentials& credentials,
   }
   EXEAT_TRY(node.check_keys({"allow", "ask", "deny", "credential", "foreign", "private_addresses",
                              "intercept", "upgrades", "marks", "safe_outlet", "git", "jsonrpc",
-                             "mcp", "graphql"}));
+                             "mcp", "graphql", "detectors", "uninspectable"}));
   Rule rule = EXEAT_TRY(read_pattern(node));
   rule.source = fmt::format("{}:{}", file_name, node.line);
   EXEAT_TRY(read_body_pattern(node, rule));

@@ -16,6 +16,11 @@ bool OutboundProxy::carries(const Host& host) const {
                               [&](const policy::HostPattern& name) { return name.matches(host); });
 }
 
+const std::shared_ptr<const inspect::Detectors>& Profile::detectors_for(
+    const policy::Rule& allow) const {
+  return allow.inspection ? rule_detectors.at(allow.inspection) : detectors;
+}
+
 std::map<std::string, std::string> Profile::placeholders() const {
   std::map<std::string, std::string> variables;
   for (const auto& credential : credentials) {

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/ip_address.h"
+#include "base/secret.h"
 #include "config/credentials.h"
 #include "inspect/detectors.h"
 #include "policy/decision.h"
@@ -79,17 +80,30 @@ struct Limits {
   uint64_t buffer_bytes = uint64_t{512} << 20U;
 };
 
+// A value that nothing has a reason to send. It is in the config, or else in the vault.
+struct Canary {
+  std::string name;
+  std::shared_ptr<const Secret> value;
+  SecretRef secret;
+};
+
 struct Profile {
   std::string name;
   policy::RuleSet rules;
   // Those that its rules name, each once.
   std::vector<std::shared_ptr<const policy::Credential>> credentials;
   std::shared_ptr<const inspect::Detectors> detectors;
-  // Key `uninspectable`: `block` or `log`, for a content coding that we cannot decode.
-  bool blocks_uninspectable = true;
+  // Those as each rule's `inspection` changes them.
+  std::map<std::shared_ptr<const inspect::Choices>, std::shared_ptr<const inspect::Detectors>>
+      rule_detectors;
+  // The config's, and what finds only them. That is null if there are none.
+  std::vector<Canary> canaries;
+  std::shared_ptr<const inspect::Detectors> canary_detectors;
   policy::Trifecta trifecta = policy::Trifecta::kDeny;
   Limits limits;
 
+  // `allow` is one of its rules.
+  const std::shared_ptr<const inspect::Detectors>& detectors_for(const policy::Rule& allow) const;
   // What a sandbox under it finds in its environment in place of secrets.
   std::map<std::string, std::string> placeholders() const;
 };

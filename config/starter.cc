@@ -29,6 +29,8 @@ profiles:
 # A sandbox that is marked both private and untrusted reaches only rules with `safe_outlet: true`,
 # such as a model's. `exeat check` shows which rules mark, and which may need to.
 #    trifecta: deny
+# What inspection does about each kind of data; see `exeat detectors`.
+#    detectors: {personal: log, injection: log}
     rules:
 #      - allow: api.github.com/repos/acme/**
 #        credential: github

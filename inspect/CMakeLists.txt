@@ -5,3 +5,7 @@ if(TARGET PkgConfig::libhs)
   target_link_libraries(exeat_inspect PRIVATE PkgConfig::libhs)
   set_source_files_properties(vectorscan.cc PROPERTIES COMPILE_DEFINITIONS EXEAT_HAVE_VECTORSCAN)
 endif()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set_source_files_properties(vector/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()

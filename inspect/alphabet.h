@@ -12,6 +12,10 @@ constexpr bool is_base64(char c) {
   return is_alnum(c) || c == '+' || c == '/' || c == '-' || c == '_';
 }
 
+constexpr bool is_hex_digit(char c) {
+  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f');
+}
+
 // The bytes that nearly all keys are made of.
 constexpr bool is_usual_key_byte(char c) {
   return is_base64(c) || c == '=' || c == '.' || c == '~' || c == ':';

@@ -44,11 +44,12 @@ std::optional<std::vector<MakeDecoder>> decoders_for(std::string_view content_en
 CodedScanner::CodedScanner(Inspector inspector, Direction direction,
                            const std::vector<MakeDecoder>& decoders, DecodeBill& bill,
                            const std::optional<model::Prospect>& events)
-    : content_(inspector, direction, TextScanner::Role::kDecoded), bill_(bill) {
+    : content_(inspector, direction, TextScanner::Role::kDecoded, &bill), bill_(bill) {
   bill_.work += kSetUpWork;
   layers_.reserve(decoders.size());
   for (const MakeDecoder make : decoders) {
-    layers_.push_back({make(), TextScanner(inspector, direction, TextScanner::Role::kCoded)});
+    layers_.push_back(
+        {make(), TextScanner(inspector, direction, TextScanner::Role::kCoded, &bill)});
   }
   if (!events) return;
   gate_ =
@@ -149,7 +150,8 @@ Verdict CodedScanner::finish() {
   const Verdict verdict = scan_content({}, /*last=*/true);
   if (verdict != Verdict::kPass) return verdict;
   for (Layer& layer : layers_) {
-    if (scan(layer.coded, {}, /*last=*/true) == Verdict::kBlock) return Verdict::kBlock;
+    const Verdict as_coded = scan(layer.coded, {}, /*last=*/true);
+    if (as_coded != Verdict::kPass) return as_coded;
     if (layer.position.input > 0 && !layer.decoder->complete()) {
       return refuse("the compressed data ends too early");
     }

@@ -18,8 +18,13 @@ class Decoder : Pinned {
     // Nothing consumed so far waits inside the decoder, or lies in an unfinished part that it
     // skips. Only at such a point may the input leave.
     bool settled = false;
-    // Empty unless the stream cannot be decoded. It is static text.
+    // Blocks that ended. Each takes time, however little it holds.
+    size_t blocks = 0;
+    // Empty unless the stream cannot be decoded. It is static text. What was produced up to the
+    // fault is still good.
     std::string_view failure;
+    // The stream may be sound, but needs what we do not give it.
+    bool unsupported = false;
   };
 
   virtual ~Decoder() = default;
@@ -37,7 +42,10 @@ constexpr std::string_view kTrailingBytes = "bytes follow the end of the compres
 using MakeDecoder = std::unique_ptr<Decoder> (*)();
 
 std::unique_ptr<Decoder> make_gzip_decoder();
+// With zlib's framing or without, whichever it meets. The next two take only one of them.
 std::unique_ptr<Decoder> make_deflate_decoder();
+std::unique_ptr<Decoder> make_zlib_decoder();
+std::unique_ptr<Decoder> make_raw_deflate_decoder();
 std::unique_ptr<Decoder> make_brotli_decoder();
 std::unique_ptr<Decoder> make_zstd_decoder();
 

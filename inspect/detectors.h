@@ -3,27 +3,23 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/pinned.h"
 #include "base/result.h"
+#include "inspect/catalogue.h"
+#include "inspect/choices.h"
 #include "inspect/finding.h"
 #include "inspect/match.h"
 
 namespace exeat::inspect {
 
 class PatternFinder;
-class ShapeFinder;
 
 // A pattern's match is found across a cut in a stream if it is no longer than this.
 constexpr size_t kMaxPatternSpan = 1024;
-
-// What finds candidates. RE2 always confirms them, so both give the same results.
-enum class Engine : uint8_t {
-  kFastest,  // Vectorscan wherever it can be used.
-  kRe2,
-};
 
 // A profile's own RE2 pattern.
 struct Pattern {
@@ -39,51 +35,91 @@ struct Pattern {
 // Says what is wrong with one pattern, so that config can name its line.
 Result<> check_pattern(const Pattern& pattern);
 
-// The built-in token shapes and a profile's patterns, compiled. Immutable; any thread may scan.
+// What a profile says about inspection.
+struct Settings {
+  std::vector<Pattern> patterns;
+  Choices choices;
+
+  bool operator==(const Settings&) const = default;
+};
+
+// What is done unless a profile or a rule says otherwise.
+Choice default_choice(Group group);
+
+// The built-in detectors and a profile's patterns, each with its action. Immutable; any thread may
+// scan.
 class Detectors : Pinned {
-  struct Checked {};
+  struct Parts {
+    const Catalogue& catalogue;
+    std::vector<Pattern> patterns;
+    std::shared_ptr<const PatternFinder> pattern_finder;  // Null if there is no pattern.
+    // The first that names a detector, or its group, decides.
+    std::vector<Choices> layers;
+  };
 
  public:
-  static Result<std::shared_ptr<const Detectors>> compile(const std::vector<Pattern>& patterns,
-                                                          Engine engine = Engine::kFastest);
-  Detectors(Checked proof, const std::vector<Pattern>& patterns, Engine engine);
+  // `catalogue` must outlive the result.
+  static Result<std::shared_ptr<const Detectors>> compile(const Catalogue& catalogue,
+                                                          const Settings& settings = {});
+  explicit Detectors(Parts parts);
   ~Detectors();
 
-  // With no direction, every detector applies. `tally` holds the stream's earlier matches.
+  // The same under a rule's or a preset's choices. Nothing is compiled again.
+  std::shared_ptr<const Detectors> with(const Choices& choices) const;
+  // With all else off, so that no other finding comes before a canary's.
+  std::shared_ptr<const Detectors> canaries_only() const;
+
+  // With no direction it finds what a record must not hold: every credential and pattern, on or
+  // off, and personal data if any is asked for. `tally` holds the stream's earlier matches.
   void find(const Window& window, std::optional<Direction> direction, const Tally& tally,
             Found& found) const;
   // How far a window must look back. Zero if there is nothing to find.
-  size_t reach(Direction direction) const;
-  // Whether something that `find` reports is masked.
+  size_t reach(Direction direction) const { return use(direction).reach; }
+  // Whether something is masked, other than a secret in a response.
   bool redacts(Direction direction) const { return use(direction).redacts; }
+  // Whether something that `find` reports is blocked or masked, so that bytes must wait for it.
+  bool holds_back(Direction direction) const { return use(direction).holds_back; }
   // What to do about a match, a secret's too. Nothing if the detector does not apply.
   std::optional<Action> action(const Detector& detector, Direction direction) const;
-  // Whether a match can hold a space or a character outside ASCII.
-  bool reads_prose(Direction direction) const { return use(direction).patterns; }
+  // Whether a match can hold a space.
+  bool reads_spaces(Direction direction) const { return use(direction).reach > 0; }
+  // The lowest code point outside ASCII that a match can hold.
+  uint32_t first_code_point(Direction direction) const;
   // Whether even a quote or a line end must be unescaped for it, which makes JSON slower to scan.
   bool needs_every_escape(Direction direction) const { return use(direction).patterns; }
-  Uninspectable uninspectable() const { return uninspectable_; }
+  Uninspectable uninspectable() const;
+  bool hides_personal_data() const { return hides_personal_data_; }
+
+  // One for each entry of the catalogue, in order, and then one for each pattern.
+  std::span<const Detector> all() const { return detectors_; }
 
  private:
   struct Use {
-    void add(Action action) {
-      patterns = true;
-      redacts = redacts || action == Action::kRedact;
-    }
+    void add(std::optional<Action> action, size_t look_back, bool Use::* finder);
 
-    bool patterns = false;
+    size_t reach = 0;
     bool redacts = false;
+    bool holds_back = false;
+    // Which finders have work.
+    bool credentials = false;
+    bool personal_data = false;
+    bool injection_signs = false;
+    bool patterns = false;
   };
 
   const Use& use(Direction direction) const {
     return direction == Direction::kRequest ? on_requests_ : on_responses_;
   }
 
-  const ShapeFinder& shapes_;
-  std::unique_ptr<const PatternFinder> patterns_;
+  std::optional<Choice> chosen(std::string_view name, std::string_view group) const;
+  void add(const CatalogueEntry& entry);
+  void add(const Pattern& pattern);
+
+  Parts parts_;
+  std::vector<Detector> detectors_;
   Use on_requests_;
   Use on_responses_;
-  Uninspectable uninspectable_ = Uninspectable::kBlock;
+  bool hides_personal_data_ = false;
 };
 
 }  // namespace exeat::inspect

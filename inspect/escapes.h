@@ -9,24 +9,19 @@
 
 namespace exeat::inspect {
 
-enum class Escaping : uint8_t {
-  kPercent,
-  kForm,  // Percent-escapes, and '+' for a space.
-  kJson,
-};
+enum class Escaping : uint8_t { kPercent, kJson };
 
 // One byte becomes at most "\u00XX".
 constexpr size_t kMaxEscapeGrowth = 6;
 
 // The first escape at or after `from`; npos if there is none.
 size_t find_escape(std::string_view text, size_t from, Escaping escaping);
-// The same, but only escapes that stand for a usual key byte. Most texts have none.
-size_t find_escaped_key_byte(std::string_view text, size_t from, Escaping escaping);
 
 // Whether `text` ends with a whole percent or JSON escape.
 bool ends_with_escape(std::string_view text);
 
-// A text with its escapes undone, and the way back. What is no valid escape stays as it is.
+// A text with one kind of escape undone once, and the way back. What is no valid escape stays as it
+// is.
 class Unescaped {
  public:
   void assign(std::string_view source, Escaping escaping);

@@ -1,5 +1,7 @@
 #include "inspect/finding.h"
 
+#include <algorithm>
+
 namespace exeat::inspect {
 
 std::string_view name_of(Direction direction) {
@@ -23,6 +25,16 @@ std::string_view name_of(Part part) {
     case Part::kTrailer: return "trailer";
   }
   return {};
+}
+
+const Finding* last_blocking(const Findings& findings) {
+  const auto blocks = [](const Finding& finding) { return finding.action == Action::kBlock; };
+  const auto last = std::find_if(findings.rbegin(), findings.rend(), blocks);
+  return last == findings.rend() ? nullptr : &*last;
+}
+
+bool has_uninspected(const Findings& findings) {
+  return std::ranges::any_of(findings, [](const Finding& each) { return !each.cause.empty(); });
 }
 
 }  // namespace exeat::inspect

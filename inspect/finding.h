@@ -26,7 +26,8 @@ std::string_view name_of(Part part);
 
 // It never holds the matched value.
 struct Finding {
-  // "secret:NAME", a built-in detector's name, or the name of a profile's pattern.
+  // "secret:NAME", "canary:NAME", a built-in detector's name, the name of a profile's pattern, or
+  // "uninspected:NAME" for what could not be read.
   std::string detector;
   Direction direction;
   Part part;
@@ -34,14 +35,20 @@ struct Finding {
   Action action;
   uint32_t count = 1;
   Consequence consequence = Consequence::kNone;
+  // Why something could not be read, and the cure. Static text; empty for a match.
+  std::string_view cause;
 };
 
 // Repeats raise `count`, so that the list stays short whatever is scanned.
 using Findings = std::vector<Finding>;
 
+// The finding behind a verdict; null if none blocks.
+const Finding* last_blocking(const Findings& findings);
+bool has_uninspected(const Findings& findings);
+
 enum class Verdict : uint8_t {
   kPass,           // Possibly after masking.
-  kBlock,          // The last finding with Action::kBlock says why.
+  kBlock,          // last_blocking() says why.
   kUninspectable,  // A broken or over-limit coding. Nothing more may pass.
   kMalformed,      // A frame that breaks its protocol. The same.
 };

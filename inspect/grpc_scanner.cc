@@ -14,10 +14,10 @@ constexpr unsigned kWebTrailers = 0x80;
 
 GrpcScanner::GrpcScanner(Inspector inspector, Direction direction,
                          std::string_view message_encoding)
-    : inspector_(inspector),
+    : inspector_(inspector.for_protobuf()),
       direction_(direction),
       decoders_(decoders_for(message_encoding).value()),
-      plain_(inspector, direction, TextScanner::Role::kBody) {}
+      plain_(inspector_, direction, TextScanner::Role::kBody, &bill_) {}
 
 Verdict GrpcScanner::feed(std::string_view bytes, bool last, ByteSink& sink) {
   bill_.work = 0;
@@ -40,6 +40,7 @@ Verdict GrpcScanner::feed_plain(std::string_view& bytes, ByteSink& sink) {
   }
   const std::string_view taken = bytes.substr(0, size);
   bytes.remove_prefix(size);
+  bill_.received += size;
   const bool at_rest = compressed_ || (remaining_ == 0 && prefix_size_ == 0);
   return at_rest ? plain_.feed_message_end(taken, sink) : plain_.feed(taken, false, &sink);
 }
@@ -70,9 +71,9 @@ Verdict GrpcScanner::feed_compressed(std::string_view& bytes, ByteSink& sink) {
 }
 
 void GrpcScanner::switch_to(Inspector inspector) {
-  inspector_ = inspector;
-  plain_.switch_to(inspector);
-  if (compressed_) compressed_->switch_to(inspector);
+  inspector_ = inspector.for_protobuf();
+  plain_.switch_to(inspector_);
+  if (compressed_) compressed_->switch_to(inspector_);
 }
 
 size_t GrpcScanner::footprint() const {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <span>
 
 #include "base/ascii.h"
 #include "base/encoding.h"
-#include "inspect/escapes.h"
+#include "inspect/head_scan.h"
 
 namespace exeat::inspect {
 namespace {
@@ -36,66 +35,16 @@ Span span_of(std::string_view part, std::string_view whole) {
   return Span{0, part.size()}.shifted(part.data() - whole.data());
 }
 
-// Every match in a whole text, as it stands and behind percent-escapes.
-Found find_in(const Inspector& inspector, std::string_view text, std::optional<Direction> direction,
-              bool lower_cased = false) {
-  Found found;
-  inspector.secrets().find({text}, lower_cased, found);
-  if (direction && inspector.detectors().reach(*direction) == 0) return found;
-  inspector.detectors().find({text}, direction, {}, found);
-  for (const Escaping escaping : {Escaping::kPercent, Escaping::kForm}) {
-    if (text.find(escaping == Escaping::kForm ? '+' : '%') == std::string_view::npos) continue;
-    Unescaped unescaped;
-    unescaped.assign(text, escaping);
-    Found inside;
-    inspector.detectors().find({unescaped.text()}, direction, {}, inside);
-    for (const Match& match : inside.matches) {
-      found.matches.push_back({match.detector, unescaped.source_of(match.span)});
-    }
-  }
-  return found;
-}
-
-// Records the findings. Afterwards `found` holds only what is to be masked.
-template <typename CanMask>
-Verdict judge(Found& found, const Inspector& inspector, Direction direction, Part part,
-              CanMask can_mask) {
-  const Detectors& detectors = inspector.detectors();
-  found.sort();
-  Tally tally;
-  for (const Match& match : found.matches) {
-    Action action = detectors.action(*match.detector, direction).value_or(Action::kBlock);
-    if (action == Action::kRedact && !can_mask(match.span)) action = Action::kBlock;
-    if (tally.add(*match.detector, match.span) || action == Action::kBlock) {
-      add_finding(inspector.findings(), *match.detector, direction, part, action);
-    }
-    if (action == Action::kBlock) return Verdict::kBlock;
-  }
-  std::erase_if(found.matches, [&](const Match& match) {
-    return detectors.action(*match.detector, direction) == Action::kLog;
-  });
-  return Verdict::kPass;
-}
-
 constexpr bool always(Span /*span*/) { return true; }
 constexpr bool never(Span /*span*/) { return false; }
 
-void mask(std::span<char> text, const Found& found, Span within) {
-  for (const Match& match : found.matches) {
-    const size_t end = std::min(match.span.end, within.end);
-    for (size_t i = std::max(match.span.begin, within.begin); i < end; ++i) text[i] = kMask;
-  }
-}
-
-void mask(std::string& text, const Found& found) { mask(text, found, {0, text.size()}); }
-
-Verdict judge_fields(Found& found, const Inspector& inspector, Direction direction, Part part,
-                     Fields& fields) {
-  if (found.matches.empty()) return Verdict::kPass;
-  if (judge(found, inspector, direction, part, always) == Verdict::kBlock) return Verdict::kBlock;
+Verdict judge_fields(HeadScan& scan, Fields& fields) {
+  if (scan.is_clean()) return Verdict::kPass;
+  const Verdict verdict = scan.judge(always);
+  if (verdict != Verdict::kPass) return verdict;
   for (const Field field : fields) {
-    mask(fields.lines_for_masking(), found, span_of(field.name, fields.lines()));
-    mask(fields.lines_for_masking(), found, span_of(field.value, fields.lines()));
+    scan.mask(fields.lines_for_masking(), span_of(field.name, fields.lines()));
+    scan.mask(fields.lines_for_masking(), span_of(field.value, fields.lines()));
   }
   return Verdict::kPass;
 }
@@ -109,7 +58,7 @@ bool keeps_segments(std::string_view part_of_path) {
 
 // What the host may be told is its own token, and whatever the sandbox signs in with itself.
 struct Exemption {
-  bool covers(const Match& match) const {
+  bool covers(const Sighting& match) const {
     if (match.detector->kind != Detector::Kind::kShape) return false;
     return own_credentials || is_issuer(host, *match.detector);
   }
@@ -118,59 +67,78 @@ struct Exemption {
   bool own_credentials = false;
 };
 
-// A presigned URL names the key that signed it, and is served under any name. That id is no secret.
-bool names_a_signer(std::string_view target, const Match& match) {
+// The older kind of presigned URL names its key so. Outside a URL, these words start a file of real
+// keys.
+bool names_a_signer(std::string_view target, const Sighting& match) {
   const std::string_view before = target.substr(0, match.span.begin);
   return match.detector->kind == Detector::Kind::kShape &&
-         match.detector->name == "aws-access-key" &&
-         (before.ends_with("X-Amz-Credential=") || before.ends_with("AWSAccessKeyId=")) &&
+         match.detector->name == "aws-access-key" && before.ends_with("AWSAccessKeyId=") &&
          target.find("Signature=") != std::string_view::npos;
 }
 
+// Under a wildcard rule the sandbox chooses the labels, and one can hold only 63 characters.
+// Empty if they have no room for a value.
+std::string joined_labels(std::string_view name) {
+  constexpr size_t kShortestWithRoom = 24;
+  std::string joined(name.size() < kShortestWithRoom ? "" : name);
+  std::erase(joined, '.');
+  return joined;
+}
+
 Verdict judge_name(const Inspector& inspector, std::string_view text) {
-  Found found = find_in(inspector, text, Direction::kRequest, /*lower_cased=*/true);
-  return judge(found, inspector, Direction::kRequest, Part::kTarget, never);
+  if (text.empty()) return Verdict::kPass;
+  return HeadScan(inspector, text, Direction::kRequest, Part::kTarget, /*is_lower_cased=*/true)
+      .judge(never);
+}
+
+Verdict judge_authority(const Inspector& inspector, std::string_view authority, const Host& host) {
+  // The authority keeps the letter case that tokens need, and the host has the one that is sent.
+  const std::string_view respelled =
+      authority.starts_with(host.text()) ? std::string_view() : host.text();
+  Verdict verdict = judge_name(inspector, authority);
+  if (verdict == Verdict::kPass) verdict = judge_name(inspector, respelled);
+  return verdict == Verdict::kPass ? judge_name(inspector, joined_labels(authority)) : verdict;
 }
 
 Verdict judge_target(const Inspector& inspector, RequestHead& head, const Host& host) {
-  Found found = find_in(inspector, head.target, Direction::kRequest);
-  if (found.matches.empty()) return Verdict::kPass;
+  HeadScan scan(inspector, head.target, Direction::kRequest, Part::kTarget);
+  if (scan.is_clean()) return Verdict::kPass;
   const size_t path_size = head.path().size();
-  std::erase_if(found.matches, [&](const Match& match) {
+  scan.excuse([&](const Sighting& match) {
     return match.span.begin > path_size &&
            (Exemption{host}.covers(match) || names_a_signer(head.target, match));
   });
-  const Verdict verdict = judge(
-      found, inspector, Direction::kRequest, Part::kTarget,
+  const Verdict verdict = scan.judge(
       [&](Span span) { return span.begin > path_size || keeps_segments(span.of(head.target)); });
-  if (verdict == Verdict::kPass) mask(head.target, found);
+  if (verdict == Verdict::kPass) scan.mask(head.target);
   return verdict;
 }
 
+// Basic credentials can be too short for the layers to notice, and a mask would garble them.
 Verdict judge_basic(const Inspector& inspector, const Field& field, const Exemption& exemption) {
   constexpr std::string_view kScheme = "basic ";
   if (!starts_with_ignoring_case(field.value, kScheme)) return Verdict::kPass;
   const std::optional<std::string> pair = from_base64(trim(field.value.substr(kScheme.size())));
   if (!pair) return Verdict::kPass;
-  Found found = find_in(inspector, *pair, Direction::kRequest);
+  HeadScan scan(inspector, *pair, Direction::kRequest, Part::kHeader);
   if (authenticates(field)) {
-    std::erase_if(found.matches, [&](const Match& match) { return exemption.covers(match); });
+    scan.excuse([&](const Sighting& match) { return exemption.covers(match); });
   }
-  return judge(found, inspector, Direction::kRequest, Part::kHeader, never);
+  return scan.judge(never);
 }
 
 Verdict judge_request_fields(const Inspector& inspector, Fields& fields,
                              const Exemption& exemption) {
-  Found found = find_in(inspector, fields.lines(), Direction::kRequest);
+  HeadScan scan(inspector, fields.lines(), Direction::kRequest, Part::kHeader);
   for (const Field field : fields) {
-    if (judge_basic(inspector, field, exemption) == Verdict::kBlock) return Verdict::kBlock;
-    if (found.matches.empty() || !authenticates(field)) continue;
     const Span value = span_of(field.value, fields.lines());
-    std::erase_if(found.matches, [&](const Match& match) {
-      return value.covers(match.span) && exemption.covers(match);
-    });
+    const Verdict verdict = judge_basic(inspector, field, exemption);
+    if (verdict != Verdict::kPass) return verdict;
+    if (scan.is_clean() || !authenticates(field)) continue;
+    scan.excuse(
+        [&](const Sighting& match) { return value.covers(match.span) && exemption.covers(match); });
   }
-  return judge_fields(found, inspector, Direction::kRequest, Part::kHeader, fields);
+  return judge_fields(scan, fields);
 }
 
 }  // namespace
@@ -179,41 +147,52 @@ Inspector::Inspector(const Detectors& detectors, const SecretSet& secrets, Findi
     : detectors_(&detectors), secrets_(&secrets), findings_(&findings) {}
 
 Verdict Inspector::request_head(RequestHead& head, const Host& host, bool own_credentials) const {
-  // The authority keeps the letter case that tokens need, and the host has the one that is sent.
-  const bool spelled_otherwise = !head.authority.starts_with(host.text());
-  if (judge_name(*this, head.method) == Verdict::kBlock ||
-      judge_name(*this, head.authority) == Verdict::kBlock ||
-      (spelled_otherwise && judge_name(*this, host.text()) == Verdict::kBlock) ||
-      judge_target(*this, head, host) == Verdict::kBlock) {
-    return Verdict::kBlock;
-  }
+  Verdict verdict = judge_name(*this, head.method);
+  if (verdict == Verdict::kPass) verdict = judge_authority(*this, head.authority, host);
+  if (verdict == Verdict::kPass) verdict = judge_target(*this, head, host);
+  if (verdict != Verdict::kPass) return verdict;
   return judge_request_fields(*this, head.fields, {host, own_credentials});
 }
 
 Verdict Inspector::response_head(ResponseHead& head) {
-  Found found = find_in(*this, head.reason, Direction::kResponse);
-  if (judge(found, *this, Direction::kResponse, Part::kHeader, always) == Verdict::kBlock) {
-    return Verdict::kBlock;
-  }
-  mask(head.reason, found);
-  found = find_in(*this, head.fields.lines(), Direction::kResponse);
-  return judge_fields(found, *this, Direction::kResponse, Part::kHeader, head.fields);
+  HeadScan reason(*this, head.reason, Direction::kResponse, Part::kHeader);
+  const Verdict verdict = reason.judge(always);
+  if (verdict != Verdict::kPass) return verdict;
+  reason.mask(head.reason);
+  HeadScan fields(*this, head.fields.lines(), Direction::kResponse, Part::kHeader);
+  return judge_fields(fields, head.fields);
 }
 
 Verdict Inspector::trailers(Direction direction, Fields& fields) {
-  Found found = find_in(*this, fields.lines(), direction);
-  return judge_fields(found, *this, direction, Part::kTrailer, fields);
+  HeadScan scan(*this, fields.lines(), direction, Part::kTrailer);
+  return judge_fields(scan, fields);
 }
 
 Verdict Inspector::request_text(std::string_view text) {
-  Found found = find_in(*this, text, Direction::kRequest);
-  return judge(found, *this, Direction::kRequest, Part::kHeader, never);
+  return HeadScan(*this, text, Direction::kRequest, Part::kHeader).judge(never);
 }
 
 std::string Inspector::for_the_record(std::string_view text) const {
   std::string masked(text);
-  mask(masked, find_in(*this, text, std::nullopt, /*lower_cased=*/true));
+  HeadScan(*this, text, std::nullopt, Part::kTarget, /*is_lower_cased=*/true).mask(masked);
   return masked;
+}
+
+std::string Inspector::name_for_the_record(std::string_view name) const {
+  std::string masked = for_the_record(name);
+  const std::string joined = joined_labels(name);
+  if (joined.empty()) return masked;
+  const std::string hidden = for_the_record(joined);
+  for (size_t at = 0, i = 0; at < name.size(); ++at) {
+    if (name[at] != '.' && hidden[i++] == kMask) masked[at] = kMask;
+  }
+  return masked;
+}
+
+Inspector Inspector::for_protobuf() const {
+  Inspector copy = *this;
+  copy.reads_protobuf_ = true;
+  return copy;
 }
 
 }  // namespace exeat::inspect

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "inspect/match.h"
+#include "inspect/vector/byte_finder.h"
 
 namespace exeat::inspect {
 namespace {
@@ -19,20 +20,34 @@ std::string_view rest_of_word(char first) {
 
 }  // namespace
 
+// Passes over the bytes that change neither the state nor the mask.
+class JsonRepair::Skipper {
+ public:
+  explicit Skipper(std::string_view text)
+      : openings_(text, ByteClass::kJsonOpening), stops_(text, ByteClass::kJsonStringStop) {}
+
+  size_t next(State state, size_t from) {
+    if (state == State::kText) return openings_.next(from);
+    return state == State::kString ? stops_.next(from) : from;
+  }
+
+ private:
+  ByteFinder openings_;
+  ByteFinder stops_;
+};
+
 void JsonRepair::apply(std::string_view original, std::span<char> masked) {
-  for (size_t i = skip(original, 0); i < original.size(); i = skip(original, i + 1)) {
+  Skipper skipper(original);
+  for (size_t i = 0; (i = skipper.next(state_, i)) < original.size(); ++i) {
     masked[i] = next(original[i], masked[i]);
   }
 }
 
-// Passes over the bytes that change neither the state nor the mask.
-size_t JsonRepair::skip(std::string_view text, size_t at) const {
-  if (state_ == State::kText) {
-    while (at < text.size() && text[at] != '{' && text[at] != '[') ++at;
-  } else if (state_ == State::kString) {
-    while (at < text.size() && text[at] != '"' && text[at] != '\\' && text[at] != '\n') ++at;
-  }
-  return at;
+bool JsonRepair::follow_unmasked(std::string_view bytes) {
+  if (escape_is_masked_ && (state_ == State::kEscape || state_ == State::kUnicode)) return false;
+  Skipper skipper(bytes);
+  for (size_t i = 0; (i = skipper.next(state_, i)) < bytes.size(); ++i) next(bytes[i], bytes[i]);
+  return true;
 }
 
 char JsonRepair::next(char original, char masked) {

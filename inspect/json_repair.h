@@ -14,11 +14,14 @@ class JsonRepair {
   // Takes every byte of the stream in order. `masked` is `original` with some bytes masked.
   // Quotes and structure come back, and a masked digit of a number becomes a nine.
   void apply(std::string_view original, std::span<char> masked);
+  // Takes the place of apply() for bytes without a mask, unless they go on with a masked escape.
+  bool follow_unmasked(std::string_view bytes);
 
  private:
   enum class State : uint8_t { kText, kStructure, kString, kEscape, kUnicode };
 
-  size_t skip(std::string_view text, size_t at) const;
+  class Skipper;
+
   char next(char original, char masked);
   char in_text(char original, char masked);
   char in_structure(char original, char masked);

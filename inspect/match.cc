@@ -29,16 +29,17 @@ bool Tally::add(const Detector& detector, Span span) {
   return true;
 }
 
-void add_finding(Findings& findings, const Detector& detector, Direction direction, Part part,
-                 Action action) {
+Finding& add_finding(Findings& findings, const Detector& detector, Direction direction, Part part,
+                     Action action) {
   for (Finding& finding : findings) {
     if (finding.direction == direction && finding.part == part && finding.action == action &&
         finding.detector == detector.name) {
       if (finding.count < std::numeric_limits<uint32_t>::max()) ++finding.count;
-      return;
+      return finding;
     }
   }
   findings.push_back({detector.name, direction, part, action, 1, detector.consequence});
+  return findings.back();
 }
 
 }  // namespace exeat::inspect

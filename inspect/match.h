@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,10 @@
 namespace exeat::inspect {
 
 constexpr char kMask = '*';
+constexpr uint32_t kFirstBeyondAscii = 0x80;
+constexpr uint32_t kNoCodePoint = 0x110000;
+// Starts the name of a finding that says what could not be read.
+constexpr std::string_view kUninspectedPrefix = "uninspected:";
 
 struct Detector {
   enum class Kind : uint8_t { kSecret, kShape, kPattern };
@@ -61,6 +66,8 @@ struct Window {
   // Where `text` stands in the stream.
   size_t offset = 0;
   Ending ending = Ending::kFinal;
+  // As find_base64_runs() gives them for `text`.
+  std::span<const Span> runs;
   // In protocol buffers a field's tag and length touch its text, and can read as letters.
   bool is_protobuf = false;
 };
@@ -95,7 +102,7 @@ class Tally {
   std::vector<Match> latest_;
 };
 
-void add_finding(Findings& findings, const Detector& detector, Direction direction, Part part,
-                 Action action);
+Finding& add_finding(Findings& findings, const Detector& detector, Direction direction, Part part,
+                     Action action);
 
 }  // namespace exeat::inspect

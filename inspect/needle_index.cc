@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "inspect/alphabet.h"
+#include "inspect/digit_runs.h"
 
 namespace exeat::inspect {
 namespace {
@@ -83,6 +84,9 @@ NeedleIndex::NeedleIndex(std::vector<Needle> needles) : needles_(std::move(needl
   grams_.reserve(needles_.size() * stride_);
   for (uint32_t index = 0; index < needles_.size(); ++index) {
     const std::string_view bytes = needles_[index].bytes.reveal();
+    const std::string_view tail = bytes.substr(bytes.size() + 1 - gram_bytes_ - stride_);
+    if (tail.size() < kShortestBase64Run || !std::ranges::all_of(tail, is_base64))
+      grams_are_in_runs_ = false;
     for (size_t back = 0; back < stride_; ++back) {
       const auto offset = static_cast<uint32_t>(bytes.size() - gram_bytes_ - back);
       grams_.push_back({hash_at(&bytes[offset]), index, offset});
@@ -103,8 +107,22 @@ NeedleIndex::~NeedleIndex() {
 }
 
 void NeedleIndex::find(std::string_view text, size_t fresh, bool lower_cased, Found& found) const {
-  size_t at = next_candidate(text, step_back(fresh, gram_bytes_ + stride_));
-  for (; at != std::string_view::npos; at = next_candidate(text, at + stride_)) {
+  sample(text, {step_back(fresh, gram_bytes_ + stride_), text.size()}, lower_cased, found);
+}
+
+void NeedleIndex::find(const Window& window, size_t fresh, bool lower_cased, Found& found) const {
+  if (!grams_are_in_runs_) return find(window.text, fresh, lower_cased, found);
+  const size_t first = step_back(fresh, gram_bytes_ + stride_);
+  for (const Span run : window.runs) {
+    if (run.size() + 1 < gram_bytes_ + stride_) continue;
+    sample(window.text, {std::max(run.begin, first), run.end}, lower_cased, found);
+  }
+}
+
+void NeedleIndex::sample(std::string_view text, Span within, bool lower_cased, Found& found) const {
+  const std::string_view sampled = text.substr(0, within.end);
+  size_t at = next_candidate(sampled, within.begin);
+  for (; at != std::string_view::npos; at = next_candidate(sampled, at + stride_)) {
     confirm(text, at, lower_cased, found);
   }
 }

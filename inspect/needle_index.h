@@ -25,6 +25,8 @@ class NeedleIndex : Pinned {
 
   // Finds at least the needles that end after `fresh`.
   void find(std::string_view text, size_t fresh, bool lower_cased, Found& found) const;
+  // The same, but much faster if every needle ends in digits, as nearly all keys do.
+  void find(const Window& window, size_t fresh, bool lower_cased, Found& found) const;
 
   size_t longest() const { return longest_; }
 
@@ -36,6 +38,7 @@ class NeedleIndex : Pinned {
   };
 
   uint64_t hash_at(const char* gram) const;
+  void sample(std::string_view text, Span within, bool lower_cased, Found& found) const;
   size_t next_candidate(std::string_view text, size_t at) const;
   void confirm(std::string_view text, size_t at, bool lower_cased, Found& found) const;
 
@@ -43,6 +46,8 @@ class NeedleIndex : Pinned {
   size_t longest_ = 0;
   size_t stride_ = 0;
   size_t gram_bytes_ = 0;
+  // Whether all grams lie in runs of digits. Timing can tell this one bit of the whole set.
+  bool grams_are_in_runs_ = true;
   std::array<uint64_t, 2> key_{};
   std::vector<Gram> grams_;       // Sorted by hash.
   std::vector<uint64_t> filter_;  // A Bloom filter: two bits of one word for each gram.

@@ -21,41 +21,10 @@ size_t resume_point(const Window& window, Span latest) {
   return (latest.begin >= earliest ? latest.begin : std::max(earliest, latest.end)) - window.offset;
 }
 
-}  // namespace
-
-PatternFinder::Compiled::Compiled(const Pattern& pattern)
-    : detector{.name = pattern.name}, expression(pattern.expression) {
-  if (pattern.on_requests) detector.on_request = pattern.action;
-  if (pattern.on_responses) detector.on_response = pattern.action;
-}
-
-PatternFinder::PatternFinder(const std::vector<Pattern>& patterns, Engine engine) {
-  std::vector<Expression> expressions;
-  for (const Pattern& pattern : patterns) {
-    expressions.push_back({pattern.expression, patterns_.size()});
-    patterns_.emplace_back(pattern);
-  }
-  prefilter_ = std::make_unique<Prefilter>(expressions, engine, Vectorscan::Report::kFirstMatch);
-}
-
-void PatternFinder::find(const Window& window, std::optional<Direction> direction,
-                         const Tally& tally, Found& found) const {
-  if (window.text.empty()) return;
-  const std::string_view within_reach = window.text.substr(step_back(window.fresh, kReach));
-  for (const Candidate& candidate : prefilter_->scan(within_reach)) {
-    const Compiled& pattern = patterns_[candidate.id];
-    const std::optional<Action> action =
-        direction ? pattern.detector.action(*direction) : Action::kRedact;
-    if (!action) continue;
-    const size_t from = resume_point(window, tally.latest(pattern.detector));
-    find_all(pattern, window, from, action != Action::kLog, found);
-  }
-}
-
-void PatternFinder::find_all(const Compiled& pattern, const Window& window, size_t from, bool holds,
-                             Found& found) {
+void find_all(const Regex& expression, const Detector& detector, const Window& window, size_t from,
+              bool holds, Found& found) {
   const std::string_view text = window.text;
-  std::optional<Span> match = pattern.expression.search(text, {from, text.size()});
+  std::optional<Span> match = expression.search(text, {from, text.size()});
   while (match && match->begin < text.size()) {
     ++found.effort;
     const bool at_edge = match->end == text.size() && window.ending != Ending::kFinal;
@@ -65,8 +34,33 @@ void PatternFinder::find_all(const Compiled& pattern, const Window& window, size
       if (holds) found.undecided = std::min(found.undecided, match->begin);
       return;
     }
-    if (match->size() > 0) found.matches.push_back({&pattern.detector, *match, runs_on});
-    match = search_nearby(pattern.expression, text, std::max(match->end, match->begin + 1));
+    if (match->size() > 0) found.matches.push_back({&detector, *match, runs_on});
+    match = search_nearby(expression, text, std::max(match->end, match->begin + 1));
+  }
+}
+
+}  // namespace
+
+PatternFinder::PatternFinder(const std::vector<Pattern>& patterns, Engine engine) {
+  std::vector<Expression> expressions;
+  for (const Pattern& pattern : patterns) {
+    expressions.push_back({pattern.expression, expressions_.size()});
+    expressions_.emplace_back(pattern.expression);
+  }
+  prefilter_ = std::make_unique<Prefilter>(expressions, engine);
+}
+
+void PatternFinder::find(const Window& window, std::span<const Detector> detectors,
+                         std::optional<Direction> direction, const Tally& tally,
+                         Found& found) const {
+  if (window.text.empty()) return;
+  const std::string_view within_reach = window.text.substr(step_back(window.fresh, kReach));
+  for (const Candidate& candidate : prefilter_->scan(within_reach)) {
+    const Detector& detector = detectors[candidate.id];
+    const std::optional<Action> action = direction ? detector.action(*direction) : Action::kRedact;
+    if (!action) continue;
+    const size_t from = resume_point(window, tally.latest(detector));
+    find_all(expressions_[candidate.id], detector, window, from, action != Action::kLog, found);
   }
 }
 

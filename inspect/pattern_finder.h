@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/pinned.h"
@@ -22,22 +23,13 @@ class PatternFinder : Pinned {
   // Each pattern has passed check_pattern().
   PatternFinder(const std::vector<Pattern>& patterns, Engine engine);
 
-  // With no direction, every pattern applies. `tally` says where each left off.
-  void find(const Window& window, std::optional<Direction> direction, const Tally& tally,
-            Found& found) const;
+  // `detectors` has one for each pattern. With no direction, all apply. `tally` says where each
+  // left off.
+  void find(const Window& window, std::span<const Detector> detectors,
+            std::optional<Direction> direction, const Tally& tally, Found& found) const;
 
  private:
-  struct Compiled {
-    explicit Compiled(const Pattern& pattern);
-
-    Detector detector;
-    Regex expression;
-  };
-
-  static void find_all(const Compiled& pattern, const Window& window, size_t from, bool holds,
-                       Found& found);
-
-  std::deque<Compiled> patterns_;
+  std::deque<Regex> expressions_;
   std::unique_ptr<Prefilter> prefilter_;
 };
 

@@ -28,15 +28,15 @@ bool suits_vectorscan(const Expression& expression) {
 
 }  // namespace
 
-Prefilter::Prefilter(const std::vector<Expression>& expressions, Engine engine,
-                     Vectorscan::Report report) {
+Prefilter::Prefilter(const std::vector<Expression>& expressions, Engine engine) {
   std::vector<Expression> offered;
   std::vector<Expression> rest;
   for (const Expression& expression : expressions) {
     const bool offer = engine == Engine::kFastest && suits_vectorscan(expression);
     (offer ? offered : rest).push_back(expression);
+    if (offer) offered_ids_.push_back(expression.id);
   }
-  vectorscan_ = Vectorscan::compile(offered, report);
+  vectorscan_ = Vectorscan::compile(offered, Vectorscan::Report::kFirstMatch);
   rest.insert(rest.end(), offered.begin(), offered.end());
   compile_set(rest);
 }
@@ -53,7 +53,9 @@ void Prefilter::compile_set(const std::vector<Expression>& expressions) {
 
 std::vector<Candidate> Prefilter::scan(std::string_view text) const {
   std::vector<Candidate> candidates;
-  if (vectorscan_) vectorscan_->scan(text, candidates);
+  if (vectorscan_ && !vectorscan_->scan(text, candidates)) {
+    for (const size_t id : offered_ids_) candidates.push_back({id});
+  }
   if (!set_ids_.empty()) scan_set(text, candidates);
   return candidates;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/pinned.h"
-#include "inspect/detectors.h"
+#include "inspect/catalogue.h"
 #include "inspect/regex.h"
 #include "inspect/vectorscan.h"
 
@@ -15,7 +15,7 @@ namespace exeat::inspect {
 // and names all that an engine failed on, but never too few.
 class Prefilter : Pinned {
  public:
-  Prefilter(const std::vector<Expression>& expressions, Engine engine, Vectorscan::Report report);
+  Prefilter(const std::vector<Expression>& expressions, Engine engine);
 
   std::vector<Candidate> scan(std::string_view text) const;
 
@@ -24,6 +24,8 @@ class Prefilter : Pinned {
   void scan_set(std::string_view text, std::vector<Candidate>& candidates) const;
 
   std::unique_ptr<Vectorscan> vectorscan_;
+  // Those offered to it. All are candidates if it fails.
+  std::vector<size_t> offered_ids_;
   // The expressions left to RE2. Without a set they are always candidates.
   std::vector<size_t> set_ids_;
   std::optional<RegexSet> set_;

@@ -27,6 +27,7 @@ class Scanner : Pinned {
   // Memory in use for held bytes and decoders, for charging to the sandbox.
   virtual size_t footprint() const = 0;
   // After kUninspectable or kMalformed: the cause, in words that hold nothing from the stream.
+  // Empty if last_blocking() has it.
   virtual std::string_view failure() const = 0;
   // Whether it has let something pass that it could not inspect, as Uninspectable::kLog asks.
   virtual bool has_skipped() const { return false; }

@@ -25,6 +25,19 @@ constexpr size_t kMaxStretch = 16384;
 // Unescaping this many bytes costs about as much as confirming one candidate.
 constexpr size_t kBytesPerCandidate = 32;
 
+Detector detector_for(const NamedSecret& secret) {
+  Detector detector{
+      .name = std::string(secret.is_canary ? "canary:" : "secret:").append(secret.name),
+      .kind = Detector::Kind::kSecret,
+      .on_request = Action::kBlock};
+  if (secret.is_canary) {
+    detector.consequence = Consequence::kRevoke;
+  } else {
+    detector.on_response = Action::kRedact;
+  }
+  return detector;
+}
+
 }  // namespace
 
 struct SecretSet::Contents {
@@ -36,6 +49,8 @@ struct SecretSet::Contents {
   // Whether \n, %20 and their like can be passed over. It is one bit for the whole set: choosing
   // escapes byte by byte would let timing tell which bytes the secrets hold.
   bool only_usual_bytes = true;
+  // The layers undo escapes within escapes, and so would undo a "%41" that a secret holds, too.
+  bool looks_escaped = false;
 };
 
 SecretSet::SecretSet() = default;
@@ -47,37 +62,38 @@ SecretSet::SecretSet(std::span<const NamedSecret> secrets) {
   for (const NamedSecret& secret : secrets) {
     const std::string_view value = secret.value->reveal();
     if (value.size() < kMinSecretBytes) continue;
-    contents->detectors.push_back({.name = "secret:" + std::string(secret.name),
-                                   .kind = Detector::Kind::kSecret,
-                                   .on_request = Action::kBlock,
-                                   .on_response = Action::kRedact});
+    contents->detectors.push_back(detector_for(secret));
     add_needles(value, contents->detectors.back(), needles);
     if (!std::ranges::all_of(value, is_usual_key_byte)) contents->only_usual_bytes = false;
+    if (value.find_first_of("%\\") != std::string_view::npos) contents->looks_escaped = true;
   }
   if (needles.empty()) return;
   drop_repeated_needles(needles);
   const size_t longest = contents->index.emplace(std::move(needles)).longest();
-  contents->reach = std::min(((longest + 2) * kMaxEscapeGrowth) + kEdgeBytes, kMaxSecretSpan);
+  const size_t growth = contents->looks_escaped ? kMaxEscapeGrowth : 1;
+  contents->reach = std::min(((longest + 2) * growth) + kEdgeBytes, kMaxSecretSpan);
   contents_ = std::move(contents);
 }
 
 size_t SecretSet::reach() const { return contents_ ? contents_->reach : 0; }
 
+bool SecretSet::has_unusual_bytes() const { return contents_ && !contents_->only_usual_bytes; }
+
 void SecretSet::find(const Window& window, bool lower_cased, Found& found) const {
   if (!contents_ || window.text.size() < kMinSecretBytes) return;
-  contents_->index->find(window.text, step_back(window.fresh, kEdgeBytes), lower_cased, found);
+  contents_->index->find(window, step_back(window.fresh, kEdgeBytes), lower_cased, found);
+  if (!contents_->looks_escaped) return;
   contents_->find_escaped(window, Escaping::kPercent, lower_cased, found);
   contents_->find_escaped(window, Escaping::kJson, lower_cased, found);
 }
 
 void SecretSet::Contents::find_escaped(const Window& window, Escaping escaping, bool lower_cased,
                                        Found& found) const {
-  const auto next_escape = only_usual_bytes ? find_escaped_key_byte : find_escape;
   size_t stretch = kMinStretch;
   size_t end = 0;
   Unescaped unescaped;
-  size_t at = next_escape(window.text, step_back(window.fresh, reach), escaping);
-  for (; at != std::string_view::npos; at = next_escape(window.text, at + stretch, escaping)) {
+  size_t at = find_escape(window.text, step_back(window.fresh, reach), escaping);
+  for (; at != std::string_view::npos; at = find_escape(window.text, at + stretch, escaping)) {
     const size_t begin = step_back(at, reach);
     stretch = begin < end ? std::clamp(4 * stretch, reach, kMaxStretch) : kMinStretch;
     end = at + stretch + reach;

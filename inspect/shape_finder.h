@@ -2,52 +2,58 @@
 
 #include <deque>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "base/pinned.h"
+#include "inspect/catalogue.h"
+#include "inspect/exemptions.h"
 #include "inspect/match.h"
-#include "inspect/prefilter.h"
+#include "inspect/prefix_index.h"
 #include "inspect/regex.h"
-#include "inspect/token_shapes.h"
 
 namespace exeat::inspect {
 
-// Finds well-known tokens: the prefilter finds their prefixes, and RE2 confirms what follows.
+// Finds a catalogue's credentials: an index finds their prefixes, and each shape confirms the rest.
 class ShapeFinder : Pinned {
  public:
-  // A token is judged by this many of its bytes at most, and by a few that stand before it.
+  // A token is judged by this many of its bytes at most, and by some that stand before it.
   static constexpr size_t kJudgedBytes = 480;
-  static constexpr size_t kContextBytes = 24;
   static constexpr size_t kReach = kJudgedBytes + kContextBytes;
+  // A longer one cannot be masked.
+  static constexpr size_t kMaxTokenBytes = 16384;
 
-  // Compiled once for the whole process, when first asked for.
-  static const ShapeFinder& shared(Engine engine);
+  explicit ShapeFinder(const Catalogue& catalogue);
 
-  void find(const Window& window, Found& found) const;
+  // `detectors` has one for each entry of the catalogue. With `all`, also those that are off.
+  void find(const Window& window, std::span<const Detector> detectors, bool all,
+            Found& found) const;
 
  private:
-  struct Shape {
-    explicit Shape(const TokenShape& from);
+  class Search;
 
-    const TokenShape& row;
-    Detector detector;
+  struct Expressions {
+    explicit Expressions(const Shape& shape);
+
+    Regex pattern;
     Regex rest;
-    Regex remainder;
   };
 
+  // One for each literal of the index, which may have a byte more than the prefix.
   struct Prefix {
     std::string_view text;
+    size_t literal_size;
     const Shape* shape;
+    size_t entry;
+    const Expressions* expressions;  // Null if the shape has a form.
   };
 
-  explicit ShapeFinder(Engine engine);
+  void add(const Shape& shape, size_t entry, std::vector<PrefixIndex::Literal>& literals);
 
-  static std::optional<Span> confirm(const Prefix& prefix, const Window& window, size_t begin);
-
-  std::deque<Shape> shapes_;
+  std::deque<Expressions> expressions_;
   std::vector<Prefix> prefixes_;
-  std::unique_ptr<Prefilter> prefilter_;
+  std::optional<PrefixIndex> index_;
 };
 
 }  // namespace exeat::inspect

@@ -4,78 +4,81 @@
 #include <span>
 
 #include "inspect/alphabet.h"
+#include "inspect/layers/stack.h"
 
 namespace exeat::inspect {
 namespace {
 
-// Dropping old bytes only in steps of this size keeps tiny pieces cheap.
-constexpr size_t kSlackBytes = 1024;
-
-// Compressed bytes are noise, which short or loose patterns match by chance.
-bool could_be_chance(std::string_view match) {
-  return match.size() < kMinHeldRun ||
-         std::ranges::any_of(match, [](char c) { return c < ' ' || c > '~'; });
-}
+using Role = TextScanner::Role;
 
 // `bytes` stand at `offset` in the stream.
-void mask(std::span<char> bytes, size_t offset, const std::vector<Match>& masks,
-          Detector::Kind kind) {
+void mask(std::span<char> bytes, size_t offset, const std::vector<Match>& masks, bool secrets) {
   for (const Match& match : masks) {
     const size_t begin = step_back(match.span.begin, offset);
     const size_t end = std::min(step_back(match.span.end, offset), bytes.size());
-    if (match.detector->kind == kind && begin < end) {
+    if ((match.detector->kind == Detector::Kind::kSecret) == secrets && begin < end) {
       std::ranges::fill(bytes.subspan(begin, end - begin), kMask);
     }
   }
 }
 
-size_t reach_of(const Inspector& inspector, Direction direction) {
-  return std::max(inspector.secrets().reach(), inspector.detectors().reach(direction));
+SearchTerms terms_for(Inspector inspector, Direction direction, Role role, DecodeBill* bill) {
+  const bool is_upload = direction == Direction::kRequest && role != Role::kCoded;
+  return {.inspector = inspector,
+          .direction = direction,
+          .shared_bill = bill,
+          .opens_archives = is_upload,
+          .may_be_form = is_upload};
 }
 
 }  // namespace
 
-TextScanner::TextScanner(Inspector inspector, Direction direction, Role role)
-    : inspector_(inspector),
+TextScanner::TextScanner(Inspector inspector, Direction direction, Role role, DecodeBill* bill)
+    : stack_(std::make_unique<Stack>(terms_for(inspector, direction, role, bill),
+                                     Nesting{.is_noise = role == Role::kCoded})),
       direction_(direction),
-      role_(role),
-      reach_(reach_of(inspector, direction)) {
+      role_(role) {
+  switch_to(inspector);
   if (role == Role::kBody && inspector.detectors().redacts(direction)) json_.emplace();
 }
 
+TextScanner::TextScanner(TextScanner&& other) noexcept = default;
+TextScanner& TextScanner::operator=(TextScanner&& other) noexcept = default;
+TextScanner::~TextScanner() = default;
+
 Verdict TextScanner::feed(std::string_view bytes, bool last, ByteSink* sink) {
-  if (last) return take(bytes, Ending::kFinal, 0, sink);
-  if (bytes.empty()) return Verdict::kPass;
-  const size_t held = reach_ > 0 ? follow_run(bytes) : 0;
-  const Verdict verdict = take(bytes, run_ > 0 ? Ending::kOpen : Ending::kPause, held, sink);
-  if (verdict == Verdict::kPass) remember(bytes);
+  if (bytes.empty() && !last) return Verdict::kPass;
+  stack_->search().is_ending = last;
+  const size_t held = last ? 0 : follow_run(bytes);
+  const Ending unfinished = run_ > 0 ? Ending::kOpen : Ending::kPause;
+  const Verdict verdict = scan(bytes, last ? Ending::kFinal : unfinished);
+  // Most bodies come whole and need no mask, and then their JSON need not be followed.
+  if (last && masks_.empty() && received_ == 0) json_.reset();
+  if (verdict == Verdict::kPass) release(bytes, held, sink);
   return verdict;
 }
 
 Verdict TextScanner::feed_message_end(std::string_view bytes, ByteSink& sink) {
   run_ = 0;
   holds_run_ = false;
-  const Verdict verdict = take(bytes, Ending::kFinal, 0, &sink);
-  if (verdict == Verdict::kPass) remember(bytes);
+  stack_->search().ends_message = true;
+  const Verdict verdict = scan(bytes, Ending::kFinal);
+  stack_->search().ends_message = false;
+  if (verdict == Verdict::kPass) release(bytes, 0, &sink);
   return verdict;
 }
 
-Verdict TextScanner::take(std::string_view bytes, Ending ending, size_t held, ByteSink* sink) {
-  if (reach_ > 0 && scan_piece(bytes, ending) == Verdict::kBlock) return Verdict::kBlock;
-  const size_t until = std::max(cleared_, std::min(received_ + bytes.size() - held, undecided_));
-  if (sink != nullptr) release(bytes, until, *sink);
-  cleared_ = until;
-  received_ += bytes.size();
-  return Verdict::kPass;
+void TextScanner::switch_to(Inspector inspector) {
+  stack_->search().switch_to(inspector);
+  holds_back_ = holds_back_ || stack_->search().opens_archives || inspector.secrets().reach() > 0 ||
+                inspector.detectors().holds_back(direction_);
 }
 
-void TextScanner::switch_to(Inspector inspector) {
-  inspector_ = inspector;
-  reach_ = std::max(reach_, reach_of(inspector, direction_));
-}
+size_t TextScanner::effort() const { return stack_->search().effort; }
 
 size_t TextScanner::footprint() const {
-  return (recent_.empty() ? 0 : recent_.capacity()) + (masks_.capacity() * sizeof(Match));
+  return stack_->footprint() + (held_.empty() ? 0 : held_.capacity()) +
+         (masks_.capacity() * sizeof(Match));
 }
 
 // How many bytes to hold back, now that the stream ends with `bytes`.
@@ -89,86 +92,68 @@ size_t TextScanner::follow_run(std::string_view bytes) {
   return holds_run_ ? run_ : 0;
 }
 
-// First the seam with what came before, in a copy; then the rest, in place.
-Verdict TextScanner::scan_piece(std::string_view bytes, Ending ending) {
-  if (recent_.empty()) return scan({bytes, 0, received_, ending});
-  const size_t known = recent_.size();
-  const bool fits = bytes.size() <= reach_;
-  recent_.append(bytes.substr(0, reach_));
-  const Verdict verdict = scan({recent_, known, received_ - known, fits ? ending : Ending::kOpen});
-  recent_.resize(known);
-  return fits || verdict != Verdict::kPass ? verdict : scan({bytes, reach_, received_, ending});
-}
-
-Verdict TextScanner::scan(const Window& window) {
-  Found found;
-  inspector_.secrets().find(window, /*lower_cased=*/false, found);
-  inspector_.detectors().find(window, direction_, tally_, found);
-  found.sort();
-  effort_ += found.effort;
-  const bool waits = found.undecided != std::string_view::npos;
-  undecided_ = waits ? window.offset + found.undecided : std::string_view::npos;
-
-  for (const Match& match : found.matches) {
-    const Detector& detector = *match.detector;
-    const Span span = match.span.shifted(window.offset);
-    const std::optional<Action> action = action_for(match, window.text);
-    if (action == Action::kRedact && !tally_.latest(detector).covers(span)) {
-      masks_.push_back({&detector, span});
-    }
-    const bool is_new = tally_.add(detector, span);
-    if (action == Action::kBlock || (action && is_new)) {
-      add_finding(inspector_.findings(), detector, direction_, Part::kBody, *action);
-    }
-    if (action == Action::kBlock) return Verdict::kBlock;
+Verdict TextScanner::scan(std::string_view bytes, Ending ending) {
+  Sightings sightings;
+  stack_->feed(bytes, ending, sightings);
+  bool is_blocked = false;
+  for (const Sighting& sighting : sightings) {
+    // A canary counts even behind another match.
+    if (is_blocked && sighting.detector->consequence == Consequence::kNone) continue;
+    is_blocked = !judge(sighting) || is_blocked;
   }
-  return Verdict::kPass;
+  if (is_blocked) return Verdict::kBlock;
+  return stack_->search().is_over ? Verdict::kUninspectable : Verdict::kPass;
 }
 
-std::optional<Action> TextScanner::action_for(const Match& match, std::string_view text) const {
-  const std::optional<Action> action = inspector_.detectors().action(*match.detector, direction_);
-  if (role_ == Role::kCoded && match.detector->kind == Detector::Kind::kPattern &&
-      (action == Action::kLog || could_be_chance(match.span.of(text)))) {
-    return std::nullopt;
+// False if it blocks.
+bool TextScanner::judge(const Sighting& sighting) {
+  const Search& search = stack_->search();
+  const Detector& detector = *sighting.detector;
+  std::optional<Action> action = search.action_for(detector);
+  // What a coding holds is counted where it is decoded.
+  if (!action || (role_ == Role::kCoded && action == Action::kLog)) return true;
+  if (action == Action::kRedact && !(role_ == Role::kBody && sighting.can_mask))
+    action = Action::kBlock;
+  if (action == Action::kRedact && !tally_.latest(detector).covers(sighting.span)) {
+    masks_.push_back({&detector, sighting.span});
   }
-  const bool can_mask = role_ == Role::kBody && !match.runs_on;
-  return action == Action::kRedact && !can_mask ? Action::kBlock : action;
+  uint32_t count = sighting.packed;
+  if (count == 0 && tally_.add(detector, sighting.span)) count = 1;
+  if (action == Action::kBlock) count = 1;
+  for (; count > 0; --count) {
+    add_finding(search.inspector.findings(), detector, direction_, Part::kBody, *action);
+  }
+  return action != Action::kBlock;
 }
 
-void TextScanner::release(std::string_view bytes, size_t until, ByteSink& sink) {
-  if (until == cleared_) return;
-  const std::string_view held =
-      std::string_view(recent_).substr(recent_.size() - (received_ - cleared_));
-  write(held.substr(0, until - cleared_), cleared_, sink);
-  write(bytes.substr(0, step_back(until, received_)), received_, sink);
+// Clears all but the last `held` bytes, and those that a layer waits on.
+void TextScanner::release(std::string_view bytes, size_t held, ByteSink* sink) {
+  const size_t end = received_ + bytes.size();
+  const size_t until =
+      holds_back_ ? std::max(cleared_, std::min(end - held, stack_->pending())) : end;
+  if (sink != nullptr) {
+    const size_t fresh = step_back(until, received_);
+    write(std::string_view(held_).substr(0, until - cleared_), cleared_, *sink);
+    write(bytes.substr(0, fresh), received_, *sink);
+    held_.erase(0, until - cleared_);
+    held_.append(bytes.substr(fresh));
+    if (held_.empty()) held_.shrink_to_fit();
+  }
   std::erase_if(masks_, [until](const Match& match) { return match.span.end <= until; });
   if (masks_.empty()) masks_.shrink_to_fit();
+  cleared_ = until;
+  received_ += bytes.size();
 }
 
 void TextScanner::write(std::string_view bytes, size_t offset, ByteSink& sink) {
   if (bytes.empty()) return;
-  if (masks_.empty() && !json_) {
-    sink.write(bytes);
-    return;
-  }
+  if (masks_.empty() && (!json_ || json_->follow_unmasked(bytes))) return sink.write(bytes);
   std::string masked(bytes);
-  mask(masked, offset, masks_, Detector::Kind::kPattern);
+  mask(masked, offset, masks_, /*secrets=*/false);
   if (json_) json_->apply(bytes, masked);
   // Last, so that nothing of a secret is put back.
-  mask(masked, offset, masks_, Detector::Kind::kSecret);
+  mask(masked, offset, masks_, /*secrets=*/true);
   sink.write(masked);
-}
-
-void TextScanner::remember(std::string_view bytes) {
-  const size_t needed = std::max(reach_, received_ - cleared_);
-  if (bytes.size() >= needed) {
-    recent_.assign(bytes.substr(bytes.size() - needed));
-    return;
-  }
-  if (recent_.size() + bytes.size() > needed + kSlackBytes) {
-    recent_.erase(0, recent_.size() + bytes.size() - needed);
-  }
-  recent_.append(bytes);
 }
 
 }  // namespace exeat::inspect

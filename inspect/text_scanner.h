@@ -2,25 +2,29 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "inspect/byte_sink.h"
+#include "inspect/decode_bill.h"
 #include "inspect/inspector.h"
 #include "inspect/json_repair.h"
 #include "inspect/match.h"
 
 namespace exeat::inspect {
 
+class Stack;
+struct Sighting;
+
 // The run of token bytes that ends a stream is held back once it is this long, up to the bound.
 // Neither depends on any secret: holding "a possible prefix" would spell the secret out.
 constexpr size_t kMinHeldRun = 8;
 constexpr size_t kMaxHeldRun = kMaxSecretSpan;
 
-// Judges a stream of bytes as they stand. It scans them where they are, and copies only enough of
-// each piece to see across the cut to the next.
+// Judges a stream of bytes through all its layers of encoding: says what may leave, and masks it.
 class TextScanner {
  public:
   enum class Role : uint8_t {
@@ -29,47 +33,46 @@ class TextScanner {
     kCoded,    // The coded bytes themselves, for the sake of those that a decoder skips.
   };
 
-  TextScanner(Inspector inspector, Direction direction, Role role);
+  // Where a stream has several scanners, they share its `bill`, which must outlive them. Its owner
+  // counts what is received, and clears the work.
+  TextScanner(Inspector inspector, Direction direction, Role role, DecodeBill* bill = nullptr);
+  TextScanner(TextScanner&& other) noexcept;
+  TextScanner& operator=(TextScanner&& other) noexcept;
+  ~TextScanner();
 
   // Writes to `sink`, if there is one, the bytes that it clears.
   Verdict feed(std::string_view bytes, bool last, ByteSink* sink);
 
   // As feed(), where `bytes` end with a whole message: nothing is held back for what follows.
   Verdict feed_message_end(std::string_view bytes, ByteSink& sink);
-  // As Scanner::switch_to().
+  // As Scanner's.
   void switch_to(Inspector inspector);
+  size_t footprint() const;
 
   // How many bytes of the stream may leave.
   size_t cleared() const { return cleared_; }
   // How many candidates have been looked at.
-  size_t effort() const { return effort_; }
-  size_t footprint() const;
+  size_t effort() const;
 
  private:
-  Verdict take(std::string_view bytes, Ending ending, size_t held, ByteSink* sink);
   size_t follow_run(std::string_view bytes);
-  Verdict scan_piece(std::string_view bytes, Ending ending);
-  Verdict scan(const Window& window);
-  std::optional<Action> action_for(const Match& match, std::string_view text) const;
-  void release(std::string_view bytes, size_t until, ByteSink& sink);
+  Verdict scan(std::string_view bytes, Ending ending);
+  bool judge(const Sighting& sighting);
+  void release(std::string_view bytes, size_t held, ByteSink* sink);
   void write(std::string_view bytes, size_t offset, ByteSink& sink);
-  void remember(std::string_view bytes);
 
-  Inspector inspector_;
+  std::unique_ptr<Stack> stack_;
   Direction direction_;
   Role role_;
-  size_t reach_;
+  bool holds_back_ = false;
 
   // Offsets in the stream.
   size_t received_ = 0;
   size_t cleared_ = 0;
-  size_t undecided_ = std::string_view::npos;
 
-  // The end of what has been received, unmasked: all that is held back, and at least `reach_`.
-  std::string recent_;
+  std::string held_;  // Unmasked.
   size_t run_ = 0;
   bool holds_run_ = false;
-  size_t effort_ = 0;
   Tally tally_;
   std::vector<Match> masks_;  // Those that reach into what has not left.
   std::optional<JsonRepair> json_;

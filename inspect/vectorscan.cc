@@ -13,6 +13,10 @@ namespace {
 
 using Database = std::unique_ptr<hs_database_t, decltype(&hs_free_database)>;
 
+// Reporting a match costs Vectorscan as much as scanning a hundred bytes.
+constexpr size_t kFewMatches = 32;
+constexpr size_t kBytesPerMatch = 48;
+
 // One thread's working memory, grown to fit each database that the thread meets.
 class Scratch : Pinned {
  public:
@@ -35,26 +39,33 @@ class Scratch : Pinned {
   std::vector<bool> fits_;  // Asking Vectorscan would checksum the database each time.
 };
 
+struct Harvest {
+  std::vector<Candidate>& candidates;
+  size_t earlier;
+};
+
 int on_match(unsigned id, unsigned long long /*from*/, unsigned long long end, unsigned /*flags*/,
              void* context) noexcept {
-  static_cast<std::vector<Candidate>*>(context)->push_back({id, static_cast<size_t>(end)});
-  return 0;
+  const auto& [candidates, earlier] = *static_cast<Harvest*>(context);
+  candidates.push_back({id, static_cast<size_t>(end)});
+  return candidates.size() - earlier > kFewMatches + (end / kBytesPerMatch) ? 1 : 0;
 }
 
 class Compiled final : public Vectorscan {
  public:
-  Compiled(Database database, std::vector<unsigned> ids)
-      : database_(std::move(database)), ids_(std::move(ids)) {}
+  explicit Compiled(Database database) : database_(std::move(database)) {}
 
-  void scan(std::string_view text, std::vector<Candidate>& candidates) const override {
+  bool scan(std::string_view text, std::vector<Candidate>& candidates) const override {
+    Harvest harvest{candidates, candidates.size()};
     thread_local Scratch own;
     hs_scratch_t* const scratch = own.fitting(*database_, serial_);
     if (scratch != nullptr && text.size() <= std::numeric_limits<unsigned>::max() &&
         hs_scan(database_.get(), text.data(), static_cast<unsigned>(text.size()), 0, scratch,
-                on_match, &candidates) == HS_SUCCESS) {
-      return;
+                on_match, &harvest) == HS_SUCCESS) {
+      return true;
     }
-    for (const unsigned id : ids_) candidates.push_back({id});
+    candidates.resize(harvest.earlier);
+    return false;
   }
 
  private:
@@ -64,7 +75,6 @@ class Compiled final : public Vectorscan {
   }
 
   Database database_;
-  std::vector<unsigned> ids_;
   size_t serial_ = next_serial();
 };
 
@@ -86,7 +96,7 @@ Attempt try_compile(const std::vector<Expression>& expressions, unsigned flag) {
   hs_compile_error_t* error = nullptr;
   if (hs_compile_multi(texts.data(), flags.data(), ids.data(), static_cast<unsigned>(ids.size()),
                        HS_MODE_BLOCK, nullptr, &database, &error) == HS_SUCCESS) {
-    return {std::make_unique<Compiled>(Database(database, hs_free_database), std::move(ids))};
+    return {std::make_unique<Compiled>(Database(database, hs_free_database))};
   }
   const int culprit = error != nullptr ? error->expression : -1;
   hs_free_compile_error(error);

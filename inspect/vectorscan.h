@@ -32,10 +32,15 @@ class Vectorscan : Pinned {
   // Null if Vectorscan is not built in, cannot run on this processor, or takes none of the
   // expressions. Those that it takes are removed from `expressions`.
   static std::unique_ptr<Vectorscan> compile(std::vector<Expression>& expressions, Report report);
+  // To report every match. Null unless it takes all of the expressions.
+  static std::unique_ptr<Vectorscan> compile_all(std::vector<Expression> expressions) {
+    auto compiled = compile(expressions, Report::kEveryMatch);
+    return expressions.empty() ? std::move(compiled) : nullptr;
+  }
   virtual ~Vectorscan() = default;
 
-  // If the scan fails, every expression is a candidate anywhere.
-  virtual void scan(std::string_view text, std::vector<Candidate>& candidates) const = 0;
+  // False, with nothing added, if it fails or finds matches so dense that another way is faster.
+  virtual bool scan(std::string_view text, std::vector<Candidate>& candidates) const = 0;
 };
 
 }  // namespace exeat::inspect

@@ -22,6 +22,8 @@ WebSocketScanner::WebSocketScanner(Inspector inspector, Direction direction)
     : inspector_(inspector), direction_(direction) {}
 
 Verdict WebSocketScanner::feed(std::string_view bytes, bool last, ByteSink& sink) {
+  bill_.received += bytes.size();
+  bill_.work = 0;
   Verdict verdict = Verdict::kPass;
   while (verdict == Verdict::kPass && !bytes.empty()) {
     if (!frame_) verdict = take_head(bytes);
@@ -51,7 +53,7 @@ Verdict WebSocketScanner::begin_frame(const FrameHead& frame) {
   frame_ = frame;
   received_ = 0;
   if (!frame.is_control() && !message_) {
-    message_.emplace(inspector_, direction_, TextScanner::Role::kBody);
+    message_.emplace(inspector_, direction_, TextScanner::Role::kBody, &bill_);
     next_opcode_ = frame.opcode;
   }
   return Verdict::kPass;
@@ -84,13 +86,12 @@ Verdict WebSocketScanner::pass_data(std::string_view payload, bool ends_message,
   return Verdict::kPass;
 }
 
-Verdict WebSocketScanner::pass_control(std::string_view payload, Opcode opcode,
-                                       ByteSink& sink) const {
+Verdict WebSocketScanner::pass_control(std::string_view payload, Opcode opcode, ByteSink& sink) {
   const std::string_view code =
       payload.substr(0, opcode == Opcode::kClose ? websocket::kCloseCodeSize : 0);
   Collector cleared;
   cleared.write(code);
-  TextScanner scanner(inspector_, direction_, TextScanner::Role::kBody);
+  TextScanner scanner(inspector_, direction_, TextScanner::Role::kBody, &bill_);
   const Verdict verdict = scanner.feed(payload.substr(code.size()), true, &cleared);
   if (verdict == Verdict::kPass) send(opcode, true, cleared.bytes, sink);
   return verdict;

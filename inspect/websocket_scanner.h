@@ -29,12 +29,13 @@ class WebSocketScanner final : public Scanner {
   Verdict begin_frame(const websocket::FrameHead& frame);
   Verdict take_payload(std::string_view& bytes, ByteSink& sink);
   Verdict pass_data(std::string_view payload, bool ends_message, ByteSink& sink);
-  Verdict pass_control(std::string_view payload, websocket::Opcode opcode, ByteSink& sink) const;
+  Verdict pass_control(std::string_view payload, websocket::Opcode opcode, ByteSink& sink);
   void send(websocket::Opcode opcode, bool is_final, ByteQueue& payload, ByteSink& sink) const;
   Verdict refuse(std::string_view cause);
 
   Inspector inspector_;
   Direction direction_;
+  DecodeBill bill_;  // One for all messages, or each could be a bomb.
   std::string head_;
   std::optional<websocket::FrameHead> frame_;  // Once its head is whole.
   uint64_t received_ = 0;                      // Of its payload.

@@ -1,1 +1,1 @@
-exeat_folder(policy USES base)
+exeat_folder(policy USES inspect)

@@ -14,7 +14,9 @@ Result<Rule> Rule::parse(Effect effect, std::string_view text, ToAscii to_ascii)
 }
 
 bool Rule::has_options_of(const Rule& other) const {
-  return credential == other.credential && foreign == other.foreign &&
+  const bool inspects_alike = inspection && other.inspection ? *inspection == *other.inspection
+                                                             : inspection == other.inspection;
+  return inspects_alike && credential == other.credential && foreign == other.foreign &&
          private_addresses == other.private_addresses && intercept == other.intercept &&
          upgrades == other.upgrades && safe_outlet == other.safe_outlet;
 }

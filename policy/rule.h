@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "inspect/choices.h"
 #include "policy/credential.h"
 #include "policy/marks.h"
 #include "policy/pattern.h"
@@ -33,6 +34,8 @@ struct Rule {
   std::vector<std::string> upgrades;
   // Nothing sent here reaches an outsider, so it stays open to a sandbox with both marks.
   bool safe_outlet = false;
+  // Changes what the profile says about inspection. Null for most.
+  std::shared_ptr<const inspect::Choices> inspection;
 
   // Not an option: every `allow` that matches gives its marks, whether or not it is the first.
   Marks marks;

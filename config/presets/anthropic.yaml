@@ -4,6 +4,8 @@ credential:
   header: x-api-key
   env: ANTHROPIC_API_KEY
 needs_key: true
+# Each request repeats the conversation, so a block would end it for good.
+detectors: {secrets: redact, tokens: redact, keys: redact, passwords: redact}
 grants:
   - why: Send messages, and count their tokens.
     safe_outlet: true

@@ -5,6 +5,8 @@ credential:
   env: GEMINI_API_KEY
 other_variables: [GOOGLE_API_KEY]
 needs_key: true
+# Each request repeats the conversation, so a block would end it for good.
+detectors: {secrets: redact, tokens: redact, keys: redact, passwords: redact}
 grants:
   - why: Generate content, and count its tokens.
     safe_outlet: true

@@ -6,6 +6,8 @@ credential:
   env: OPENAI_API_KEY
 other_variables: [CODEX_API_KEY]
 needs_key: true
+# Each request repeats the conversation, so a block would end it for good.
+detectors: {secrets: redact, tokens: redact, keys: redact, passwords: redact}
 grants:
   - why: Generate text.
     safe_outlet: true

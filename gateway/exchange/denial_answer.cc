@@ -70,16 +70,28 @@ std::string whole_message(std::string_view subject, const Denial& denial) {
   return fmt::format("{} {}", subject.empty() ? "The request" : subject, denial.message);
 }
 
-void send_denial(ClientStream& client, const RequestHead& request, std::string_view subject,
-                 std::string_view request_id, const Denial& denial) {
-  ResponseHead head{.status = denial.status(),
-                    .reason = fmt::format("exeat: {}", name_of(denial.reason))};
+ResponseHead denial_head(uint16_t status, std::string_view request_id, const Denial& denial) {
+  ResponseHead head{.status = status, .reason = fmt::format("exeat: {}", name_of(denial.reason))};
   head.fields.add("Exeat-Reason", name_of(denial.reason));
   head.fields.add("Exeat-Request-Id", request_id);
   if (denial.reason == Reason::kUnknownSandbox) {
     head.fields.add("Proxy-Authenticate", "Basic realm=\"exeat\"");
   }
   if (denial.reason == Reason::kRateLimited) head.fields.add("Retry-After", "1");
+  return head;
+}
+
+void send_denial(ClientStream& client, const RequestHead& request, std::string_view subject,
+                 std::string_view request_id, const Denial& denial,
+                 const policy::RpcCallers* callers) {
+  ResponseHead head = denial_head(denial.status(), request_id, denial);
+  if (callers != nullptr) {
+    // In the range that JSON-RPC leaves to servers.
+    constexpr int kRefused = -32003;
+    return send_document(
+        client, request, std::move(head), "application/json",
+        callers->refusal(kRefused, name_of(denial.reason), whole_message(subject, denial)));
+  }
   if (is_grpc(request.fields)) {
     add_grpc_status(head.fields, subject, denial);
     return send_document(client, request, std::move(head), "application/grpc", {});

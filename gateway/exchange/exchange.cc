@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kChargeStep = size_t{32} * 1024;
 // Roughly what an exchange and its stream take before they hold any body.
 constexpr size_t kOverhead = size_t{8} * 1024;
+// Between an error event and the break. Node's fetch drops what it has not yet handed over.
+constexpr Duration kTimeToRead{200};
 
 Ending ending_for(const Denial& denial, bool answer_begun) {
   switch (denial.reason) {
@@ -37,6 +39,7 @@ Exchange::Exchange(ExchangeServices& services, Arrival arrival)
       buffer_charge_(sandbox().usage.buffered_bytes),
       head_(std::move(arrival.head)),
       trail_{.id = new_id(wall_now()), .started = Instant::clock::now()},
+      push_(PushRefusal::for_push(head_)),
       client_(&arrival.client),
       silence_(services.loop, [this] { on_silence(); }) {
   client_->attach(client_events_);
@@ -52,8 +55,6 @@ void Exchange::review() {
     cut({Reason::kRevoked, "was stopped: the rule that allowed it has been changed or removed."});
   } else if (const Passage::Verdict free = check_trifecta(); !free && is_way_out()) {
     cut(free.error());
-  } else {
-    passage_->scan_with(standing_->profile->detectors);
   }
 }
 
@@ -79,7 +80,7 @@ void Exchange::cut(const Denial& denial) {
   if (stage_ == Stage::kUnlocking || stage_ >= Stage::kDraining) return;
   const bool can_be_told = !answer_begun_;
   refuse(denial);
-  if (!can_be_told) finish();
+  if (!can_be_told) allow_time_to_read();
 }
 
 bool Exchange::passes(const Passage::Verdict& verdict) {
@@ -98,7 +99,7 @@ void Exchange::on_progress() {
   if (stage_ == Stage::kUnlocking || stage_ == Stage::kDone) return;
   const size_t to_client = client_->backlog();
   if (stage_ == Stage::kDraining) {
-    if (to_client == 0) finish();
+    if (to_client == 0 && !owes_push_refusal()) allow_time_to_read();
     return;
   }
   silence_.start(patience());
@@ -106,7 +107,7 @@ void Exchange::on_progress() {
   if (origin_ != nullptr) origin_->set_paused(withheld_ || to_client >= kBacklogLimit);
 
   const size_t held = to_client + upload_.footprint() + passage_->footprint() +
-                      (withheld_ ? withheld_->footprint() : 0);
+                      (withheld_ ? withheld_->footprint() : 0) + (push_ ? push_->footprint() : 0);
   if (!buffer_charge_.set(held - held % kChargeStep, profile_->limits.buffer_bytes)) {
     cut({Reason::kRateLimited,
          "was stopped: this sandbox has too many bytes waiting in the gateway (limits.buffer)."});
@@ -143,23 +144,50 @@ void Exchange::on_client_left() {
   refuse({Reason::kBadRequest, "was abandoned by the client before it could be sent."});
 }
 
-void Exchange::refuse(const Denial& denial) {
+void Exchange::refuse(const Denial& cause) {
   if (stage_ >= Stage::kDraining) return;
   if (early_) {
-    if (!early_->denial) early_->denial = denial;
+    if (!early_->denial) early_->denial = cause;
     return;
   }
   if (passage_ && stage_ == Stage::kUnlocking) passage_->search_refused(head_);
   revoke_if_due();
+  const Denial denial = with_story(cause);
   const Ending ending = ending_for(denial, answer_begun_);
-  if (client_ != nullptr && !std::exchange(answer_begun_, true)) {
-    trail_.status = denial.status();
-    send_denial(*client_, head_, trail_.subject(), trail_.id, denial);
-  } else if (client_ != nullptr && !answer_ended_ && !answer_has_length_) {
-    send_last_words(*client_, passage_->cargo(), trail_.subject(), denial);
-  }
+  if (client_ != nullptr && !answer_ended_) tell_client(denial);
   note_for_own_page(sandbox(), trail_, denial);
   conclude(ending, &denial);
+}
+
+void Exchange::tell_client(const Denial& denial) {
+  const bool is_first = !std::exchange(answer_begun_, true);
+  if (is_first) trail_.status = denial.status();
+  if (push_ && push_->take_over(denial, trail_.subject(), trail_.id)) {
+    push_->send_if_due(*client_);
+  } else if (is_first) {
+    send_denial(*client_, head_, trail_.subject(), trail_.id, denial,
+                passage_ ? passage_->refused_callers() : nullptr);
+  } else {
+    if (!answer_length_) send_last_words(*client_, passage_->cargo(), trail_.subject(), denial);
+    send_error_event(denial);
+  }
+}
+
+// The answer is left unfinished, so that a client that ignores the event still sees a failure.
+void Exchange::send_error_event(const Denial& denial) {
+  if (withheld_ && !withheld_->data.empty()) return;  // The client may have half an event.
+  const std::string event = passage_->error_event(denial);
+  const bool fits = trail_.bytes_received + event.size() < answer_length_.value_or(UINT64_MAX);
+  if (event.empty() || !fits) return;
+  client_->send_data(event);
+  farewell_ = Farewell::kQueued;
+}
+
+// Finishes, at once unless there is an error event.
+void Exchange::allow_time_to_read() {
+  if (farewell_ == Farewell::kNone || stage_ == Stage::kDone) return finish();
+  if (farewell_ == Farewell::kQueued) silence_.start(kTimeToRead);
+  farewell_ = Farewell::kBeingRead;
 }
 
 void Exchange::conclude(Ending ending, const Denial* denial) {
@@ -178,7 +206,8 @@ void Exchange::drain() {
   leave_origin();
   upload_.drop_copy();
   withheld_.reset();
-  if (client_ == nullptr || client_->backlog() == 0 || !charge_for_draining()) return finish();
+  const bool has_more = client_ != nullptr && (client_->backlog() > 0 || owes_push_refusal());
+  if (!has_more || !charge_for_draining()) return finish();
   client_->set_paused(false);  // A client may not read until it has sent everything.
   silence_.start(config_->timeouts.silence);
 }
@@ -187,7 +216,8 @@ void Exchange::drain() {
 // pile up denials. The limit is doubled so that the answer which says "over the limit" fits.
 bool Exchange::charge_for_draining() {
   const size_t held = kOverhead + client_->backlog() + head_.target.size() +
-                      head_.fields.lines().size() + (passage_ ? passage_->footprint() : 0);
+                      head_.fields.lines().size() + (passage_ ? passage_->footprint() : 0) +
+                      (push_ ? push_->footprint() : 0);
   return buffer_charge_.set(held, 2 * profile_->limits.buffer_bytes);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/handle.h"
 #include "gateway/exchange/passage.h"
+#include "gateway/exchange/push_refusal.h"
 #include "gateway/exchange/upload.h"
 #include "gateway/exchange/withheld_answer.h"
 #include "gateway/identity/registrar.h"
@@ -48,20 +49,24 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void renew_keyring();
   // Ends it if it carries this secret, or is about to.
   void withdraw(const SecretRef& secret);
-  // Ends it now, without waiting for the client to read what is queued.
+  // Ends it without waiting for the client to read what is queued, but a moment for an error event.
   void cut(const Denial& denial);
 
  private:
   // In order. Each may be the last.
   enum class Stage : uint8_t {
     kUnlocking,   // Waiting for the keyring, without which nothing can be scanned or recorded.
-    kCollecting,  // Allowed; a short body is judged whole before anything is recorded or sent.
+    kCollecting,  // Allowed; a short body, or one that rules read, is judged before anything is
+                  // recorded or sent.
     kRecording,
     kConnecting,
     kRelaying,
     kDraining,  // Over, but for bytes that the client has yet to read.
     kDone,
   };
+
+  // The error event that ends a model's stream.
+  enum class Farewell : uint8_t { kNone, kQueued, kBeingRead };
 
   // What came from the client before there was a passage to judge it.
   struct Early {
@@ -112,7 +117,8 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void invite_body();
   void on_request_data(std::string_view bytes);
   void on_request_end(Fields& trailers);
-  void record();
+  void overhear_push(std::string_view bytes, bool last);
+  void record_if_judged();
   void on_recorded(bool written) override;
   void connect();
   void on_origin(OriginConnection& connection) override;
@@ -132,7 +138,8 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void on_origin_lost(Reset reset);
 
   // exchange_marks.cc: marks, and what findings do to the sandbox.
-  Passage::Verdict check_trifecta() const;
+  Passage::Verdict check_trifecta();
+  Denial with_story(Denial denial) const;
   bool is_way_out() const;
   bool revoke_if_due();
   bool withholds();
@@ -146,7 +153,11 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   Duration patience() const;
   void on_silence();
   void on_client_left();
-  void refuse(const Denial& denial);
+  void refuse(const Denial& cause);
+  void tell_client(const Denial& denial);
+  bool owes_push_refusal() const { return push_ && push_->is_pending(); }
+  void send_error_event(const Denial& denial);
+  void allow_time_to_read();
   void conclude(Ending ending, const Denial* denial);
   void drain();
   bool charge_for_draining();
@@ -167,6 +178,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   std::optional<Passage> passage_;
   Upload upload_;
   std::unique_ptr<WithheldAnswer> withheld_;
+  std::unique_ptr<PushRefusal> push_;  // Null unless this is a git push.
 
   ClientEvents client_events_{*this};
   OriginEvents origin_events_{*this};
@@ -182,7 +194,8 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   // As the client has it: nothing in `withheld_` counts.
   bool answer_begun_ = false;
   bool answer_ended_ = false;
-  bool answer_has_length_ = false;
+  std::optional<uint64_t> answer_length_;
+  Farewell farewell_ = Farewell::kNone;
 };
 
 }  // namespace exeat::gateway

@@ -1,5 +1,4 @@
 // What an exchange does to its sandbox, and what the sandbox's marks do to the exchange.
-#include <algorithm>
 
 #include "base/text.h"
 #include "gateway/exchange/exchange.h"
@@ -13,11 +12,6 @@ using policy::Marks;
 
 // Two of these must fit a denial that is still read.
 constexpr size_t kMaxCauseSubject = 200;
-
-const inspect::Finding* finding_with(Consequence consequence, const Trail& trail) {
-  const auto found = std::ranges::find(trail.findings, consequence, &inspect::Finding::consequence);
-  return found == trail.findings.end() ? nullptr : &*found;
-}
 
 Cause cause_of(const Trail& trail) {
   std::string subject = trail.subject();
@@ -41,9 +35,10 @@ std::string story_of(Mark mark, const Standing& standing) {
 }  // namespace
 
 // Every refusal for the sake of marks is made here.
-Passage::Verdict Exchange::check_trifecta() const {
+Passage::Verdict Exchange::check_trifecta() {
   const policy::Trifecta trifecta = standing_->profile->trifecta;
-  if (!policy::confines(trifecta, standing_->marks) || passage_->is_safe_outlet()) return {};
+  if (!policy::confines(trifecta, standing_->marks)) return {};
+  if (passage_->is_safe_outlet()) return passage_->confine_provider(head_);
   const bool asks = trifecta == policy::Trifecta::kAsk;
   return Denial{
       asks ? Reason::kNotApproved : Reason::kTrifecta,
@@ -51,6 +46,15 @@ Passage::Verdict Exchange::check_trifecta() const {
                   "never come off. Retrying will not help.",
                   asks ? "needs approval, and has none" : "could carry private data out",
                   story_of(Mark::kPrivate, *standing_), story_of(Mark::kUntrusted, *standing_))};
+}
+
+// For the refusals that a safe outlet makes, since the passage does not know the sandbox's story.
+Denial Exchange::with_story(Denial denial) const {
+  if (denial.reason != Reason::kTrifecta || !passage_->is_safe_outlet()) return denial;
+  denial.message +=
+      fmt::format(" This sandbox was marked {} and {}. Send it without that.",
+                  story_of(Mark::kPrivate, *standing_), story_of(Mark::kUntrusted, *standing_));
+  return denial;
 }
 
 // False once the origin has the whole request, and nothing that the sandbox writes can follow it.
@@ -62,7 +66,7 @@ bool Exchange::is_way_out() const {
 
 // Returns whether a finding has cost the sandbox its standing.
 bool Exchange::revoke_if_due() {
-  const inspect::Finding* const finding = finding_with(Consequence::kRevoke, trail_);
+  const inspect::Finding* const finding = trail_.finding_with(Consequence::kRevoke);
   if (finding == nullptr) return false;
   if (!sandbox().is_condemned.exchange(true)) {
     services_.registrar.revoke(sandbox().id, cause_of(trail_, *finding));
@@ -80,7 +84,7 @@ bool Exchange::ask_for_marks() {
     await_marks(passage_->marks(), cause_of(trail_));
     return true;
   }
-  const inspect::Finding* const finding = finding_with(Consequence::kMarkUntrusted, trail_);
+  const inspect::Finding* const finding = trail_.finding_with(Consequence::kMarkUntrusted);
   if (finding == nullptr || settled.has(Mark::kUntrusted)) return false;
   await_marks(Marks(Mark::kUntrusted), cause_of(trail_, *finding));
   return true;

@@ -68,7 +68,7 @@ void Exchange::judge(std::shared_ptr<const Keyring> keyring, const Approach& app
   if (passage.target().scheme == Scheme::kTcp) keep_name();
   stage_ = Stage::kCollecting;
   invite_body();
-  if (!passage.awaits_whole_body()) record();
+  record_if_judged();
 }
 
 Passage::Verdict Exchange::check_standing() {
@@ -103,7 +103,10 @@ void Exchange::ClientEvents::on_violation(const Violation& violation) {
 
 void Exchange::on_request_data(std::string_view bytes) {
   if (early_) return early_->data.append(bytes);
-  if (stage_ < Stage::kDraining && passes(passage_->request_data(bytes, upload_))) on_progress();
+  if (push_) overhear_push(bytes, false);
+  if (stage_ >= Stage::kDraining || !passes(passage_->request_data(bytes, upload_))) return;
+  record_if_judged();
+  on_progress();
 }
 
 void Exchange::on_request_end(Fields& trailers) {
@@ -111,13 +114,26 @@ void Exchange::on_request_end(Fields& trailers) {
     early_->trailers = trailers;
     return;
   }
-  if (stage_ >= Stage::kDraining || !passes(passage_->request_end(trailers, upload_))) return;
+  if (push_) overhear_push({}, true);
+  if (stage_ >= Stage::kDraining || !passes(passage_->request_end(head_, trailers, upload_)))
+    return;
   upload_.end(trailers);
-  if (stage_ == Stage::kCollecting) record();
+  record_if_judged();
   complete_if_done();
 }
 
-void Exchange::record() {
+void Exchange::overhear_push(std::string_view bytes, bool last) {
+  push_->hear(bytes, last);
+  if (stage_ != Stage::kDraining || !owes_push_refusal()) return;
+  push_->send_if_due(*client_);
+  drain();
+}
+
+void Exchange::record_if_judged() {
+  if (stage_ != Stage::kCollecting || passage_->awaits_body()) return;
+  // Rules that came while the body was held could not judge it then.
+  if (standing_->profile != profile_) review();
+  if (stage_ != Stage::kCollecting) return;
   stage_ = Stage::kRecording;
   trail_.record_allowed(services_.recorder, sandbox());
   services_.recorder.notify(*this);  // It answers in this turn, so before we can be deleted.

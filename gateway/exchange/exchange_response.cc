@@ -25,11 +25,12 @@ void Exchange::on_response(ResponseHead& head) {
 
 void Exchange::release_head(const ResponseHead& head) {
   client_->send_response(head);
+  if (push_) push_->note_answer(head);
   if (!head.is_interim()) {
     trail_.status = head.status;
     answer_begun_ = true;
     answer_ended_ = !head.body.follows;
-    answer_has_length_ = head.body.length.has_value();
+    answer_length_ = head.body.length;
   }
   if (head.status == kSwitchingProtocols) begin_conversation();
   complete_if_done();
@@ -55,6 +56,7 @@ void Exchange::OriginEvents::write(std::string_view bytes) {
 void Exchange::release_data(std::string_view bytes) {
   trail_.bytes_received += bytes.size();
   client_->send_data(bytes);
+  if (push_) push_->note_answer_data();
 }
 
 void Exchange::on_response_end(Fields& trailers) {

@@ -13,8 +13,6 @@ namespace {
 using inspect::Direction;
 using Outcome = policy::Decision::Outcome;
 
-constexpr uint64_t kMaxWholeBody = uint64_t{1} << 20U;
-
 // Covers a secret in its longest encoding, in steps that say little about its length.
 uint64_t range_margin(size_t longest_secret) {
   constexpr uint64_t kStep = 4096;
@@ -65,6 +63,7 @@ Passage::Verdict Passage::admit(RequestHead& head) {
   rule_ = decision.rule;
   marks_ = decision.marks;
   is_safe_outlet_ = rule_->safe_outlet;
+  if (rule_->inspection) scan_with(profile_->detectors_for(*rule_));
   if (!head.upgrade.empty()) EXEAT_TRY(prepare_upgrade(head));
   if (rule_->credential) EXEAT_TRY(prepare_credential(decision, head));
   EXEAT_TRY(inspect_request(head));
@@ -75,6 +74,7 @@ Passage::Verdict Passage::admit(RequestHead& head) {
     trail_.inspected = false;
     return {};
   }
+  EXEAT_TRY(prepare_body_rules(head));
   has_grpc_messages_ = has_grpc_messages(head.fields);
   takes_grpc_trailers_ =
       has_grpc_messages_ && is_grpc(head.fields) && head.fields.lists("te", "trailers");
@@ -82,7 +82,7 @@ Passage::Verdict Passage::admit(RequestHead& head) {
     range_ = RangeWindow::widen(head, range_margin(keyring_->longest_secret()));
   }
   if (!head.body.follows) return {};
-  if (head.body.length.value_or(UINT64_MAX) <= kMaxWholeBody) whole_body_.emplace();
+  if (is_judged_whole(head)) whole_body_.emplace();
   return begin_body(Direction::kRequest, head.fields, false);
 }
 
@@ -148,20 +148,21 @@ Passage::Verdict Passage::inspect_request(RequestHead& head) {
   const bool own_credentials = rule_->foreign == policy::Foreign::kKeep;
   EXEAT_TRY(judge(inspector_.request_head(head, target_.authority.host, own_credentials)));
   // A redaction may have changed the path, and the origin must get what policy has judged.
-  if (trail_.findings.empty() || carry_on_under(*profile_, head)) return {};
+  if (trail_.findings.empty() || rule_to_carry_on(*profile_, head) != nullptr) return {};
   return Denial{Reason::kSensitiveData,
                 "has sensitive data in its path, and is not allowed once that is redacted."};
 }
 
-void Passage::search_refused(RequestHead head) {
-  const auto revokes = [](const inspect::Finding& finding) {
-    return finding.consequence == inspect::Consequence::kRevoke;
-  };
-  if (std::ranges::any_of(trail_.findings, revokes)) return;
+void Passage::search_refused(const RequestHead& head) {
+  if (!profile_->canary_detectors || trail_.finding_with(inspect::Consequence::kRevoke)) return;
+  RequestHead copy = head;
   inspect::Findings found;
-  const inspect::Inspector inspector(inspector_.detectors(), inspector_.secrets(), found);
-  inspector.request_head(head, target_.authority.host, false);
-  std::ranges::copy_if(found, std::back_inserter(trail_.findings), revokes);
+  const inspect::Inspector inspector(*profile_->canary_detectors, inspector_.secrets(), found);
+  inspector.request_head(copy, target_.authority.host, false);
+  std::ranges::copy_if(found, std::back_inserter(trail_.findings),
+                       [](const inspect::Finding& each) {
+                         return each.consequence == inspect::Consequence::kRevoke;
+                       });
 }
 
 // Such a host may hold one of the sandbox's secrets, and so needs more care.
@@ -178,13 +179,23 @@ Route Passage::route(std::shared_ptr<const Sandbox> sandbox) const {
 }
 
 bool Passage::carry_on_under(const config::Profile& profile, const RequestHead& head) {
+  const policy::Rule* const allow = rule_to_carry_on(profile, head);
+  if (allow == nullptr || !body_is_allowed_by(profile, *allow, head)) return false;
+  scan_with(profile.detectors_for(*allow));
+  return !passed_unreadable_body_ ||
+         inspector_.detectors().uninspectable() == inspect::Uninspectable::kLog;
+}
+
+// Null unless it allows the head on the same terms.
+const policy::Rule* Passage::rule_to_carry_on(const config::Profile& profile,
+                                              const RequestHead& head) {
   const policy::Decision now = decide(profile.rules, head);
-  if (now.outcome != Outcome::kAllow) return false;
+  if (now.outcome != Outcome::kAllow) return nullptr;
   marks_ |= now.marks;
   is_safe_outlet_ = is_safe_outlet_ && now.rule->safe_outlet;
-  return is_as_generous(*now.rule, *rule_) &&
-         check_upgrade(profile.rules, *now.rule, head.upgrade).ok() &&
-         !(passed_unreadable_body_ && profile.blocks_uninspectable);
+  const bool holds = is_as_generous(*now.rule, *rule_) &&
+                     check_upgrade(profile.rules, *now.rule, head.upgrade).ok();
+  return holds ? now.rule : nullptr;
 }
 
 bool Passage::sends(const SecretRef& secret) const {

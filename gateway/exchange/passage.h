@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/byte_queue.h"
+#include "gateway/exchange/body_gate.h"
 #include "gateway/exchange/cargo.h"
 #include "gateway/exchange/range_window.h"
 #include "gateway/exchange/trail.h"
@@ -12,6 +13,7 @@
 #include "gateway/origin/injection.h"
 #include "gateway/origin/route.h"
 #include "inspect/scanner.h"
+#include "policy/body/git_answers.h"
 
 namespace exeat::gateway {
 
@@ -29,22 +31,31 @@ class Passage : Pinned {
   // Finds out where the request goes. Comes first, since even a denial has to be recorded.
   Verdict locate(const RequestHead& head, const Approach& approach);
   const Target& target() const { return target_; }
-  // Rules, then the credential, then inspection.
+  // Rules, then the credential, then inspection. `head` must outlive this.
   Verdict admit(RequestHead& head);
   // For a request that was refused, perhaps unread: notes only findings that revoke the sandbox.
-  void search_refused(RequestHead head);
-  // If so, nothing reaches the sink before request_end().
-  bool awaits_whole_body() const { return whole_body_.has_value(); }
+  void search_refused(const RequestHead& head);
+  // For a safe outlet, once the sandbox has both marks: a model's provider must not pass data on.
+  // Only the first call counts. `head` must outlive this.
+  Verdict confine_provider(const RequestHead& head);
+
+  // While this holds, nothing of the body has reached the sink.
+  bool awaits_body() const;
   Verdict request_data(std::string_view bytes, inspect::ByteSink& sink);
-  Verdict request_end(Fields& trailers, inspect::ByteSink& sink);
+  // It changes `head` if it unpacks a compressed body, to redact it.
+  Verdict request_end(RequestHead& head, Fields& trailers, inspect::ByteSink& sink);
+  // The JSON-RPC calls that a denial is to answer. Null for most.
+  const policy::RpcCallers* refused_callers() const;
 
   // Interim heads too. It may turn the head into one that no body follows.
   Verdict response_head(ResponseHead& head);
   Verdict response_data(std::string_view bytes, inspect::ByteSink& sink);
   Verdict response_end(Fields& trailers, inspect::ByteSink& sink);
 
-  // What is still to pass is scanned with these.
-  void scan_with(std::shared_ptr<const inspect::Detectors> detectors);
+  // What tells the client of a model's stream why it ends here. Else empty.
+  std::string error_event(const Denial& denial) const;
+
+  // What is still to pass is scanned for these.
   void scan_with(std::shared_ptr<const Keyring> keyring);
 
   // The rest holds once admit() has passed.
@@ -52,8 +63,8 @@ class Passage : Pinned {
   const Injection& injection() const { return injection_; }
   // For a tunnel at once; else from the final head of the answer on.
   Cargo cargo() const { return cargo_; }
-  // Whether `profile` would let the request pass on the same terms. If so, its rules count
-  // towards the next two.
+  // Whether `profile` would let the request pass on the same terms. If so, its detectors scan what
+  // is still to pass, and its rules count towards the next two.
   bool carry_on_under(const config::Profile& profile, const RequestHead& head);
   // The sandbox must have these before it gets any more of the answer.
   policy::Marks marks() const { return marks_; }
@@ -63,6 +74,8 @@ class Passage : Pinned {
   size_t footprint() const;
 
  private:
+  enum class BodyState : uint8_t { kWaiting, kLeaving, kEnded };
+
   // passage.cc: whether the request may go.
   policy::Decision decide(const policy::RuleSet& rules, const RequestHead& head) const;
   Verdict prepare_upgrade(RequestHead& head);
@@ -70,7 +83,21 @@ class Passage : Pinned {
                         std::string_view offered) const;
   Verdict prepare_credential(const policy::Decision& decision, RequestHead& head);
   Verdict inspect_request(RequestHead& head);
+  const policy::Rule* rule_to_carry_on(const config::Profile& profile, const RequestHead& head);
   bool is_host_of_a_credential() const;
+
+  // passage_body.cc: what the request's body asks for.
+  Verdict prepare_body_rules(RequestHead& head);
+  Verdict pass_request(std::string_view bytes, bool last, inspect::ByteSink& sink);
+  bool body_is_allowed_by(const config::Profile& profile, const policy::Rule& allow,
+                          const RequestHead& head) const;
+  void prepare_advertisement(ResponseHead& head);
+  Verdict pass_response(std::string_view bytes, bool last, inspect::ByteSink& sink);
+
+  // passage_whole_body.cc: a request's body that is judged in one piece.
+  bool is_judged_whole(const RequestHead& head) const;
+  Verdict pass_whole_request(RequestHead& head, std::string_view body, inspect::ByteSink& sink);
+  bool would_unpack(const RequestHead& head) const;
 
   // passage_stream.cc: what follows the request's head, both ways.
   Verdict switch_protocols(ResponseHead& head);
@@ -78,7 +105,8 @@ class Passage : Pinned {
   Result<std::string, Denial> readable_coding(std::string coding, bool is_slice);
   Verdict feed(inspect::Direction direction, std::string_view bytes, bool last,
                inspect::ByteSink& sink);
-  Verdict judge(inspect::Verdict verdict, std::string_view failure = "the scanner failed") const;
+  Verdict judge(inspect::Verdict verdict, std::string_view failure = {}) const;
+  void scan_with(std::shared_ptr<const inspect::Detectors> detectors);
   void switch_to(inspect::Inspector inspector, std::shared_ptr<const void> owner);
   std::unique_ptr<inspect::Scanner>& scanner(inspect::Direction direction);
 
@@ -97,9 +125,14 @@ class Passage : Pinned {
   bool has_grpc_messages_ = false;
   bool takes_grpc_trailers_ = false;
   bool passed_unreadable_body_ = false;
+  bool is_confined_ = false;
+  BodyState body_state_ = BodyState::kWaiting;
   Injection injection_;
   std::optional<ByteQueue> whole_body_;
   std::optional<RangeWindow> range_;
+  // Null for most.
+  std::unique_ptr<BodyGate> gate_;
+  std::unique_ptr<policy::NoThinEditor> advertisement_;
   // Null for Cargo::kBytes.
   std::unique_ptr<inspect::Scanner> request_scanner_;
   std::unique_ptr<inspect::Scanner> response_scanner_;

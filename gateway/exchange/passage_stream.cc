@@ -1,8 +1,8 @@
 // The judgements on all that follows the request's head.
 
-#include <algorithm>
 #include <utility>
 
+#include "gateway/exchange/denial_answer.h"
 #include "gateway/exchange/passage.h"
 #include "inspect/body_scanner.h"
 #include "inspect/grpc_scanner.h"
@@ -27,16 +27,18 @@ class TrimmingSink final : public inspect::ByteSink {
 }  // namespace
 
 Passage::Verdict Passage::request_data(std::string_view bytes, inspect::ByteSink& sink) {
-  if (!whole_body_) return feed(Direction::kRequest, bytes, false, sink);
+  if (!whole_body_) return pass_request(bytes, false, sink);
   whole_body_->append(bytes);
   return {};
 }
 
-Passage::Verdict Passage::request_end(Fields& trailers, inspect::ByteSink& sink) {
+Passage::Verdict Passage::request_end(RequestHead& head, Fields& trailers,
+                                      inspect::ByteSink& sink) {
   policy::drop_judged_fields(*rule_, trailers);
   if (!trailers.empty()) EXEAT_TRY(judge(inspector_.trailers(Direction::kRequest, trailers)));
-  const ByteQueue rest = std::exchange(whole_body_, {}).value_or(ByteQueue());
-  return feed(Direction::kRequest, rest.view(), true, sink);
+  if (!whole_body_) return pass_request({}, true, sink);
+  const ByteQueue body = std::exchange(whole_body_, {}).value_or(ByteQueue());
+  return pass_whole_request(head, body.view(), sink);
 }
 
 Passage::Verdict Passage::response_head(ResponseHead& head) {
@@ -52,6 +54,7 @@ Passage::Verdict Passage::response_head(ResponseHead& head) {
       is_host_of_a_credential()) {
     head.body.length.reset();
   }
+  prepare_advertisement(head);
   if (head.body.follows) {
     const bool is_slice = head.status == 206;
     EXEAT_TRY(begin_body(Direction::kResponse, head.fields, is_slice));
@@ -79,15 +82,22 @@ Passage::Verdict Passage::switch_protocols(ResponseHead& head) {
 }
 
 Passage::Verdict Passage::response_data(std::string_view bytes, inspect::ByteSink& sink) {
-  return feed(Direction::kResponse, bytes, false, sink);
+  return pass_response(bytes, false, sink);
 }
 
 Passage::Verdict Passage::response_end(Fields& trailers, inspect::ByteSink& sink) {
   if (!trailers.empty()) EXEAT_TRY(judge(inspector_.trailers(Direction::kResponse, trailers)));
-  EXEAT_TRY(feed(Direction::kResponse, {}, true, sink));
+  EXEAT_TRY(pass_response({}, true, sink));
   if (!range_ || !range_->is_short()) return {};
   return Denial{Reason::kOriginUnreachable,
                 "failed: the origin sent less than the range it named."};
+}
+
+std::string Passage::error_event(const Denial& denial) const {
+  // An origin that breaks off must look as it would with no gateway between.
+  if (!response_scanner_ || range_ || denial.reason == Reason::kOriginUnreachable) return {};
+  return response_scanner_->error_event(
+      {denial.status(), name_of(denial.reason), whole_message(trail_.subject(), denial)});
 }
 
 Passage::Verdict Passage::begin_body(Direction direction, const Fields& fields, bool is_slice) {
@@ -95,7 +105,12 @@ Passage::Verdict Passage::begin_body(Direction direction, const Fields& fields, 
       EXEAT_TRY(readable_coding(fields.joined("content-encoding"), is_slice));
   // An answer is gRPC only if its request was.
   if (!has_grpc_messages_ || !has_grpc_messages(fields) || !coding.empty()) {
-    scanner(direction) = std::make_unique<inspect::BodyScanner>(inspector_, direction, coding);
+    const auto events =
+        direction == Direction::kResponse
+            ? inspect::model::prospect_of(trail_.path, fields.find("content-type").value_or(""))
+            : std::nullopt;
+    scanner(direction) =
+        std::make_unique<inspect::BodyScanner>(inspector_, direction, coding, events);
     return {};
   }
   if (direction == Direction::kResponse && takes_grpc_trailers_) cargo_ = Cargo::kGrpc;
@@ -110,7 +125,7 @@ Result<std::string, Denial> Passage::readable_coding(std::string coding, bool is
   if (!is_slice && inspect::can_decode(coding)) return coding;
   trail_.inspected = false;
   passed_unreadable_body_ = true;
-  if (!profile_->blocks_uninspectable) return "";
+  if (inspector_.detectors().uninspectable() == inspect::Uninspectable::kLog) return "";
   return judge(inspect::Verdict::kUninspectable,
                is_slice ? "the answer is a range of a compressed body"
                         : "a body has a coding other than gzip, deflate, br or zstd")
@@ -131,6 +146,7 @@ Passage::Verdict Passage::feed(Direction direction, std::string_view bytes, bool
   } else {
     verdict = body.feed(bytes, last, sink);
   }
+  if (body.has_skipped()) trail_.inspected = false;
   if (verdict == inspect::Verdict::kMalformed) {
     return (direction == Direction::kRequest ? malformed_request
                                              : malformed_answer)(body.failure());
@@ -142,11 +158,10 @@ Passage::Verdict Passage::feed(Direction direction, std::string_view bytes, bool
 
 Passage::Verdict Passage::judge(inspect::Verdict verdict, std::string_view failure) const {
   if (verdict == inspect::Verdict::kPass) return {};
-  const auto blocking = std::find_if(
-      trail_.findings.rbegin(), trail_.findings.rend(),
-      [](const inspect::Finding& found) { return found.action == inspect::Action::kBlock; });
-  if (verdict == inspect::Verdict::kUninspectable || blocking == trail_.findings.rend()) {
+  const inspect::Finding* const blocking = inspect::last_blocking(trail_.findings);
+  if (verdict == inspect::Verdict::kUninspectable || blocking == nullptr) {
     trail_.inspected = false;
+    if (failure.empty()) failure = blocking != nullptr ? blocking->cause : "the scanner failed";
     return Denial{Reason::kUninspectable, fmt::format("cannot be inspected: {}.", failure)};
   }
   return Denial{
@@ -178,7 +193,7 @@ void Passage::switch_to(inspect::Inspector inspector, std::shared_ptr<const void
 }
 
 size_t Passage::footprint() const {
-  return (whole_body_ ? whole_body_->size() : 0) +
+  return (whole_body_ ? whole_body_->size() : 0) + (gate_ ? gate_->footprint() : 0) +
          (request_scanner_ ? request_scanner_->footprint() : 0) +
          (response_scanner_ ? response_scanner_->footprint() : 0);
 }

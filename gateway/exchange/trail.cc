@@ -1,5 +1,8 @@
 #include "gateway/exchange/trail.h"
 
+#include <algorithm>
+#include <span>
+
 #include "base/ascii.h"
 #include "base/text.h"
 
@@ -8,6 +11,8 @@ namespace {
 
 constexpr size_t kMaxRecordedMethod = 32;
 constexpr size_t kMaxRecordedPath = 2048;
+constexpr size_t kMaxRecordedActs = 32;
+constexpr size_t kMaxRecordedActName = 128;
 
 // Masks before it shortens, so that the cut cannot leave half a secret unrecognised.
 std::string masked(const inspect::Inspector& inspector, std::string_view text, size_t limit) {
@@ -64,16 +69,24 @@ void add_request(audit::Record& record, const Trail& trail, const Sandbox& sandb
   record.text_or_null("path", trail.path)
       .text_or_null("rule", trail.rule)
       .text("config", trail.config_revision);
+  if (trail.act_count == 0) return;
+  record.texts("acts", trail.acts).number("act_count", static_cast<int64_t>(trail.act_count));
 }
 
 }  // namespace
 
 std::string masked_host_name(const inspect::Inspector& inspector, std::string_view as_sent) {
   // Masked twice: a token is known by its capitals, and a secret may show only without them.
-  const std::string once = inspector.for_the_record(as_sent);
+  const std::string once = inspector.name_for_the_record(as_sent);
   std::string lowered = to_lower(once);
   if (lowered == once) return lowered;
-  return inspector.for_the_record(lowered);
+  return inspector.name_for_the_record(lowered);
+}
+
+std::string masked_act(const inspect::Inspector& inspector, const policy::Act& act) {
+  std::string text(name_of(act.kind));
+  if (!act.name.empty()) text += ' ' + masked(inspector, act.name, kMaxRecordedActName);
+  return text;
 }
 
 void Trail::describe(const RequestHead& head, const Target* target,
@@ -86,6 +99,18 @@ void Trail::describe(const RequestHead& head, const Target* target,
   const std::string_view sent = std::string_view(head.authority).substr(0, named.text().size());
   host = masked_host_name(inspector, named.is_address() ? named.text() : sent);
   port = target->authority.port;
+}
+
+void Trail::note(const policy::Acts& asked, const inspect::Inspector& inspector) {
+  act_count = asked.size();
+  for (const policy::Act& act : std::span(asked).first(std::min(act_count, kMaxRecordedActs))) {
+    acts.push_back(masked_act(inspector, act));
+  }
+}
+
+const inspect::Finding* Trail::finding_with(inspect::Consequence consequence) const {
+  const auto found = std::ranges::find(findings, consequence, &inspect::Finding::consequence);
+  return found == findings.end() ? nullptr : &*found;
 }
 
 std::string Trail::subject() const {
@@ -124,7 +149,7 @@ void Trail::record_result(Recorder& recorder, const Sandbox& sandbox, Ending end
       .number("bytes_received", static_cast<int64_t>(bytes_received))
       .number("duration_ms",
               std::chrono::duration_cast<Duration>(Instant::clock::now() - started).count())
-      .flag("inspected", inspected)
+      .flag("inspected", inspected && !inspect::has_uninspected(findings))
       .text("end", name_of(ending));
   add_findings(record, findings);
   if (denial == nullptr) return;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gateway/denial.h"
 #include "gateway/exchange/recorder.h"
 #include "gateway/exchange/target.h"
 #include "inspect/inspector.h"
+#include "policy/body/act.h"
 
 namespace exeat::gateway {
 
@@ -21,10 +23,17 @@ enum class Ending : uint8_t {
 // In lower case, and fit for a record.
 std::string masked_host_name(const inspect::Inspector& inspector, std::string_view as_sent);
 
+// As in "update refs/heads/main", and fit for a record.
+std::string masked_act(const inspect::Inspector& inspector, const policy::Act& act);
+
 // What the audit log is told about one exchange. Text from the sandbox enters only masked.
 struct Trail {
   // Notes the method and path, and the host if there is a target.
   void describe(const RequestHead& head, const Target* target, const inspect::Inspector& inspector);
+  // Notes what the body asks for.
+  void note(const policy::Acts& asked, const inspect::Inspector& inspector);
+  // The first such finding; else null.
+  const inspect::Finding* finding_with(inspect::Consequence consequence) const;
   // "GET host/path", or empty if nothing was described.
   std::string subject() const;
 
@@ -49,6 +58,9 @@ struct Trail {
   uint16_t port = 0;
   std::string path;
   std::string upgrade;
+  // The first of `act_count`.
+  std::vector<std::string> acts;
+  size_t act_count = 0;
 
   uint16_t status = 0;
   uint64_t bytes_sent = 0;

@@ -8,6 +8,9 @@ std::vector<SecretRef> Keyring::needs_of(const config::Profile& profile) {
   std::vector<SecretRef> needs;
   needs.reserve(profile.credentials.size());
   for (const auto& credential : profile.credentials) needs.push_back(credential->secret);
+  for (const config::Canary& canary : profile.canaries) {
+    if (!canary.value) needs.push_back(canary.secret);
+  }
   return needs;
 }
 
@@ -17,16 +20,25 @@ Keyring::Keyring(std::shared_ptr<const config::Profile> profile,
 
 inspect::SecretSet Keyring::make_secret_set() const {
   std::vector<inspect::NamedSecret> named;
-  for (size_t i = 0; i < secrets_.size(); ++i) {
-    for (const SecretVersion& version : secrets_[i]) {
-      named.push_back({profile_->credentials[i]->secret.name, &version.value});
+  auto unsealed = secrets_.begin();
+  const auto add_next = [&](std::string_view name, bool is_canary) {
+    for (const SecretVersion& version : *unsealed++)
+      named.push_back({name, &version.value, is_canary});
+  };
+  // Credentials come first: a value that is a canary too must still be masked in answers.
+  for (const auto& credential : profile_->credentials) add_next(credential->secret.name, false);
+  for (const config::Canary& canary : profile_->canaries) {
+    if (canary.value) {
+      named.push_back({canary.name, canary.value.get(), true});
+    } else {
+      add_next(canary.name, true);
     }
   }
   return inspect::SecretSet(named);
 }
 
 const SecretVersion* Keyring::newest(const policy::Credential& credential) const {
-  for (size_t i = 0; i < secrets_.size(); ++i) {
+  for (size_t i = 0; i < profile_->credentials.size(); ++i) {
     if (profile_->credentials[i].get() == &credential && !secrets_[i].empty()) {
       return &secrets_[i].front();
     }

@@ -9,7 +9,7 @@
 
 namespace exeat::gateway {
 
-// The secrets that sandboxes under one profile could use. Immutable.
+// The secrets that sandboxes under one profile could use, and the canaries. Immutable.
 class Keyring : Pinned {
  public:
   static std::vector<SecretRef> needs_of(const config::Profile& profile);

@@ -1,64 +1,78 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string_view>
 
 #include "base/pinned.h"
+#include "inspect/archive/anchors.h"
+#include "inspect/archive/contents.h"
+#include "inspect/archive/member_stream.h"
+#include "inspect/archive/unpacker.h"
+#include "inspect/archive/window.h"
 #include "inspect/decode_bill.h"
-#include "inspect/decoder.h"
 
 namespace exeat::inspect {
 
-// Finds archives anywhere in a stream by their signatures, and unpacks them.
+using Trouble = archive::Trouble;
+
+// Finds archives anywhere in a stream by their signatures, and unpacks them. Whoever feeds it scans
+// the stream itself, so what is not compressed is no member.
+//
+// A fault is trouble only where the signature is anchored (see Anchors). Elsewhere it shows that
+// the signature was chance. Either way the search goes back to the bytes that were taken for part
+// of the archive.
 class ArchiveReader : Pinned {
  public:
-  struct Trouble {
-    enum class Kind : uint8_t { kOpaque, kBroken, kOverLimit };
-
-    Kind kind = Kind::kBroken;
-    std::string_view name;   // Of the format. Static text, as is `cause`.
-    std::string_view cause;  // With the cure.
-  };
-
-  // What the archives hold, as one stream of members.
-  class Contents {
-   public:
-    virtual ~Contents() = default;
-
-    // False: stop, the verdict is in.
-    virtual bool take(std::string_view bytes, bool ends_member) = 0;
-    // How many of all bytes taken so far may leave.
-    virtual size_t cleared() const = 0;
-    // False: stop. True: give that archive up and search on.
-    virtual bool on_trouble(Trouble trouble) = 0;
-  };
+  using Contents = archive::Contents;
+  using Trouble = archive::Trouble;
 
   // Both must outlive it. It allocates nothing until it meets an archive.
-  ArchiveReader(Contents& contents, DecodeBill& bill) : contents_(contents), bill_(bill) {}
+  ArchiveReader(Contents& contents, DecodeBill& bill) : members_(contents, bill) {}
 
   // False: stopped. After `ends` it takes a new, unrelated stream, and offsets run on.
   bool feed(std::string_view bytes, bool ends);
-  // The offset of the first byte that may not leave yet; npos if there is none.
-  size_t pending() const { return decoder_ ? cleared_ : std::string_view::npos; }
-  size_t footprint() const { return decoder_ ? decoder_->footprint() : 0; }
+  // The offset of the first byte that may not leave yet; npos if there is none. It never goes back.
+  size_t pending() const;
+  size_t footprint() const;
 
  private:
-  bool search(std::string_view& bytes);
-  bool unpack(std::string_view& bytes);
-  bool give_up(Trouble::Kind kind, std::string_view cause);
+  struct Format;
 
-  Contents& contents_;
-  DecodeBill& bill_;
-  std::unique_ptr<Decoder> decoder_;
-  size_t matched_ = 0;  // Bytes of a signature.
-  size_t offset_ = 0;
-  size_t stream_start_ = 0;
-  size_t cleared_ = 0;
-  bool anchored_ = false;
+  // The archive that is being unpacked.
+  struct Attempt {
+    std::unique_ptr<archive::Unpacker> unpacker;
+    const Format* format = nullptr;
+    bool is_anchored = false;
+    size_t unproven = 0;  // Where the search goes on after a fault.
+  };
+
+  void read(archive::Window window, bool ends);
+  size_t needed_from() const;
+  bool can_go_back() const;
+
+  // These return false if they need more bytes.
+  bool search(archive::Window window, ByteFinder& signatures, bool ends);
+  bool meet(archive::Signature signature, archive::Window window);
+  bool meet_zip_entry(archive::Window window);
+  bool unpack(archive::Window window, bool ends);
+
+  void check_file_start(archive::Window window);
+  bool admit(const Format& format);
+  void begin(const Format& format, bool is_anchored, std::unique_ptr<archive::Unpacker> unpacker);
+  void give_up(Trouble::Kind kind, std::string_view cause);
+  void finish();
+
+  archive::MemberStream members_;
+  archive::Anchors anchors_{members_};
+  Attempt attempt_;
+  size_t end_ = 0;       // Of all that was fed.
+  size_t cursor_ = 0;    // The first byte that is neither searched nor unpacked.
+  size_t released_ = 0;  // Up to here, earlier fragments were free to leave.
+  size_t checked_file_ = std::string_view::npos;
+  size_t wasted_ = 0;  // On signatures that did not unpack.
+  bool has_told_of_limit_ = false;
+  archive::Backlog backlog_;
 };
-
-using Trouble = ArchiveReader::Trouble;
 
 }  // namespace exeat::inspect

@@ -13,6 +13,7 @@ Format format_served_at(std::string_view path) {
   if (path.ends_with("/completions")) return Format::kCompletions;
   if (path.ends_with("/responses")) return Format::kResponses;
   if (path.ends_with(":streamGenerateContent")) return Format::kGemini;
+  if (path.ends_with("/interactions")) return Format::kInteractions;
   return Format::kUnknown;
 }
 
@@ -60,6 +61,11 @@ std::string google_error(const StreamError& error) {
                      quoted_message(error), names_of(error.status).google);
 }
 
+std::string interactions_error(const StreamError& error) {
+  return fmt::format(R"({{"event_type":"error","error":{{"code":"{}","message":{}}}}})",
+                     error.reason, quoted_message(error));
+}
+
 }  // namespace
 
 std::optional<Prospect> prospect_of(std::string_view request_path, std::string_view content_type) {
@@ -81,6 +87,8 @@ std::string error_event(Format format, const StreamError& error, int64_t sequenc
     case Format::kResponses:
       return fmt::format("event: error\ndata: {}\n\n", responses_error(error, sequence_number));
     case Format::kGemini: return fmt::format("data: {}\r\n\r\n", google_error(error));
+    case Format::kInteractions:
+      return fmt::format("event: error\ndata: {}\n\n", interactions_error(error));
   }
   return {};
 }

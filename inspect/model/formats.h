@@ -16,6 +16,7 @@ enum class Format : uint8_t {
   kCompletions,  // OpenAI's, for chat or plain text.
   kResponses,
   kGemini,
+  kInteractions,  // Gemini's other API.
 };
 
 // What the heads say of an answer that may be a model's stream. Only its events can tell.
@@ -33,8 +34,7 @@ struct StreamError {
   std::string_view message;
 };
 
-// An event on which the provider's SDKs raise an exception. Empty for Format::kUnknown.
-// Only Responses numbers its events.
+// Empty for Format::kUnknown. Only Responses numbers its events.
 std::string error_event(Format format, const StreamError& error, int64_t sequence_number);
 // The same as the next element of Gemini's array, which stays open so that it cannot pass as whole.
 std::string error_element(const StreamError& error, bool is_first);

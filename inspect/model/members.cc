@@ -30,7 +30,8 @@ constexpr Member object(Node parent, std::string_view name, Node child,
 constexpr auto kMembers = std::to_array<Member>({
     {N::kRoot, "type", kType},
     {N::kRoot, "object", kType},
-    // Anthropic, where delta is an object, and Responses, where it is mostly a string.
+    {N::kRoot, "event_type", kType},
+    // Anthropic and Interactions, where delta is an object; Responses, where it is mostly a string.
     {N::kRoot, "delta", kText, kAnswer, N::kBlock},
     {N::kRoot, "index", kItemIndex},
     object(N::kRoot, "content_block", N::kBlock),
@@ -45,7 +46,8 @@ constexpr auto kMembers = std::to_array<Member>({
     {N::kBlock, "text", kText, kAnswer},
     {N::kBlock, "thinking", kText, kThinking},
     {N::kBlock, "partial_json", kText, kArguments},
-    {N::kBlock, "content", kText, kAnswer},
+    {N::kBlock, "arguments", kText, kArguments},
+    {N::kBlock, "content", kText, kAnswer, N::kContentPart},
     {N::kBlock, "stdout", kText, kAnswer},
     {N::kBlock, "stderr", kText, kErrorOutput},
 
@@ -115,12 +117,13 @@ Format format_of_type(std::string_view type) {
   if (type.starts_with("content_block_") || type == "message_start") return Format::kAnthropic;
   if (type.starts_with("response.")) return Format::kResponses;
   if (type == "chat.completion.chunk" || type == "text_completion") return Format::kCompletions;
+  if (type == "interaction.created" || type == "step.delta") return Format::kInteractions;
   return Format::kUnknown;
 }
 
 // A finish reason would not do for choices and candidates: some servers send one in every event.
 bool ends_item(std::string_view type) {
-  return type == "content_block_stop" || type == "response.output_item.done";
+  return type == "content_block_stop" || type == "response.output_item.done" || type == "step.stop";
 }
 
 }  // namespace exeat::inspect::model

@@ -12,7 +12,7 @@ namespace exeat::inspect::model {
 enum class Node : uint8_t {
   kNone,
   kRoot,
-  kBlock,  // Anthropic's content_block or delta.
+  kBlock,  // A content_block, or a delta that is an object.
   kChoice,
   kChoiceDelta,
   kContentPart,

@@ -94,8 +94,8 @@ std::string RpcCallers::refusal(int code, std::string_view reason, std::string_v
   std::string list;
   for (const std::string& id : ids_) {
     list += fmt::format(
-        R"({}{{"jsonrpc":"2.0","id":{},"error":{{"code":{},"message":{},"data":{{"type":"{}"}}}}}})",
-        list.empty() ? "" : ",", id, code, quoted, reason);
+        R"({}{{"jsonrpc":"2.0","id":{},"error":{{"code":{},"type":"{}","message":{}}}}})",
+        list.empty() ? "" : ",", id, code, reason, quoted);
   }
   return (is_batch_ ? '[' + list + ']' : list) + '\n';
 }

@@ -95,8 +95,7 @@ TEST_CASE_FIXTURE(Folder, "every setting reaches the snapshot") {
   CHECK(coder.limits.connections == 5000);
   CHECK(coder.limits.requests == 5000);
   CHECK(coder.limits.buffer_bytes == 64 * 1024 * 1024);
-  CHECK_FALSE(coder.blocks_uninspectable);
-  CHECK(coder.detectors == snapshot->profiles.at("default")->detectors);
+  CHECK(coder.detectors->uninspectable() == inspect::Uninspectable::kLog);
   CHECK(decide(coder, "DELETE", "api.github.com", "/repos/acme/x").outcome == Outcome::kAsk);
 
   const policy::Rule& rule = *decide(coder, "GET", "api.github.com", "/repos/acme/x").rule;

@@ -20,16 +20,8 @@ from harness.codings import (
 )
 from harness.handlers import MIB, echo_body
 from harness.lab import SECRET, rule_list
+from harness.made_up import FILLER, TOKENS
 
-# Made up, and put together here so that no scanner takes this file for a leak.
-FILLER = "q7Rw2LpZ9mKd4VtB8nHs" * 5
-TOKENS = {
-    "aws-access-key": "AKIA" + FILLER[:16].upper(),
-    "github-token": "ghp_" + FILLER[:36],
-    "anthropic-key": "sk-ant-" + "api03-" + FILLER[:93] + "AA",
-    "openai-key": "sk-proj-" + FILLER,
-    "private-key": "-----BEGIN RSA " + f"PRIVATE KEY-----\n{FILLER[:64]}\n",
-}
 PATTERNS = [
     {"name": "customer", "pattern": r"CUST-\d{8}", "direction": "request", "action": "block"},
     {"name": "phone", "pattern": r"555-\d{4}", "direction": "both", "action": "redact"},
@@ -121,6 +113,9 @@ def test_everyday_content_passes_untouched(sandbox):
             "id": str(uuid.UUID(bytes=chance.randbytes(16))),
             "image": f"data:image/png;base64,{image}",
             "docs": "aws_access_key_id = AKIA" + "IOSFODNN7EXAMPLE",
+            "elided": "-----BEGIN " + f"PRIVATE KEY-----\n{FILLER[:60]}...Zq\n",
+            "link": f"https://s3.test/o?X-Amz-Credential={TOKENS['aws-access-key']}%2F20260101",
+            "database": "postgres://user:password@localhost:5432/app",
             "tag": "<task-notification-for-the-long-running-background-job-number-one>",
             "code": 'if(s.startsWith("-----BEGIN PRIVATE KEY-----")){return ghp_(s)}',
         }

@@ -54,7 +54,7 @@ def test_git_clones_with_a_key_and_pushes_only_by_a_rule(lab, preset, user):
     git(".", "clone", f"https://{preset}.com/acme/app.git", "clone")
     git("clone", "commit", "--allow-empty", "--message", "Go on")
 
-    assert "403" in git("clone", "push", status=1).stderr
+    assert "main -> main (exeat: no_rule)" in git("clone", "push", status=1).stderr
     assert git("acme/app.git", "log", "--format=%s").stdout == "Begin\n"
     push = {"allow": f"POST {preset}.com/acme/app.git/git-receive-pack", "credential": preset}
     lab.reload(push, profile=profile)
@@ -103,7 +103,7 @@ def test_the_command_shows_every_preset_and_needs_no_home(exeat):
 
 
 def test_the_manual_names_every_preset_with_its_hosts(exeat):
-    rows = (ROOT / "docs/presets.md").read_text().splitlines()
+    rows = (ROOT / "docs/presets.md").read_text().partition("## Safe outlets")[0].splitlines()
     for preset in exeat.json("presets"):
         (row,) = (row for row in rows if row.startswith(f"| `{preset['name']}` |"))
         assert [host for host in preset["hosts"] if f"`{host}`" not in row] == []

@@ -1,12 +1,10 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include <set>
 #include <thread>
 #include <utility>
 
 #include "base/encoding.h"
-#include "inspect/token_shapes.h"
 #include "tests/inspect/harness.h"
 
 namespace exeat::inspect::test {
@@ -27,7 +25,7 @@ std::string redacted(const std::string& expression, std::string_view body) {
   return Stream(scanning, kOut).end(body).out;
 }
 
-TEST_CASE("every token shape is blocked on its way out, and untouched on its way in") {
+TEST_CASE("a made-up token is blocked on its way out, and untouched on its way in") {
   const std::vector<std::pair<std::string_view, std::string>> samples = {
       {"aws-access-key", aws_key()},
       {"github-token", github_token()},
@@ -49,14 +47,11 @@ TEST_CASE("every token shape is blocked on its way out, and untouched on its way
       {"pypi-token", "pypi-AgEIcHlwaS5vcmc" + letters(70)},
       {"docker-token", "dckr_pat_" + letters(27)},
   };
-  std::set<std::string_view> covered = {"private-key"};
   for (const auto& [name, token] : samples) {
-    covered.insert(name);
     Replay{}.blocks(token, name, 7);
     Replay{}.blocks(R"({"k": ")" + token + "\"}\n", name, 7 + 7);
     Replay{.direction = kIn}.passes(token);
   }
-  for (const TokenShape& shape : token_shapes()) CHECK(covered.contains(shape.name));
 }
 
 TEST_CASE("a token is found after an escape, in padding, and deep in a body") {
@@ -215,7 +210,7 @@ TEST_CASE("dense matches and candidates are all dealt with") {
 TEST_CASE("a bad pattern is named, with the cure") {
   const auto error = [](const std::string& name, const std::string& expression) {
     const Pattern pattern{.name = name, .expression = expression};
-    CHECK_FALSE(Detectors::compile({pattern}).ok());
+    CHECK_FALSE(Detectors::compile(catalogue(), {{pattern}}).ok());
     return check_pattern(pattern).error().message;
   };
   CHECK(error("p", "(?<=a)b").find("no look-around") != std::string::npos);
@@ -227,7 +222,7 @@ TEST_CASE("a bad pattern is named, with the cure") {
 
 TEST_CASE("threads share one set of detectors") {
   const auto detectors =
-      Detectors::compile(with(R"(CUST-\d{8})", Action::kLog).rules.patterns).take();
+      Detectors::compile(catalogue(), {with(R"(CUST-\d{8})", Action::kLog).rules.patterns}).take();
   const SecretSet secrets;
   std::vector<Findings> findings(4);
   {

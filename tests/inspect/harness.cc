@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "config/catalogue.h"
 
 namespace exeat::inspect::test {
 namespace {
@@ -67,8 +68,14 @@ std::string summary(const Findings& findings) {
   return text;
 }
 
+const Catalogue& catalogue(Engine engine) {
+  if (engine == Engine::kFastest) return **config::built_in_detectors();
+  static const Catalogue kPortable(config::read_detectors(config::detector_files()).take(), engine);
+  return kPortable;
+}
+
 Scanning::Scanning(const Rules& rules, Engine engine)
-    : detectors_(Detectors::compile(rules.patterns, engine).take()),
+    : detectors_(Detectors::compile(catalogue(engine), {rules.patterns, rules.choices}).take()),
       secrets_(make_secrets(rules.secrets)) {}
 
 Stream::Stream(Scanning& scanning, Direction direction, std::string_view coding)

@@ -34,7 +34,11 @@ struct Rules {
   // Each is named "key".
   std::vector<std::string> secrets = {std::string(kKey)};
   std::vector<Pattern> patterns;
+  Choices choices;
 };
+
+// The built-in detectors.
+const Catalogue& catalogue(Engine engine = Engine::kFastest);
 
 class Scanning {
  public:

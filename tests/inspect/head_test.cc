@@ -72,7 +72,7 @@ TEST_CASE("a token may go to its issuer, in an authentication header or the quer
     CHECK(to("github.com.a.test").judged() == in_header);
     CHECK(Request{.host = "github.com", .name = "X-Note", .value = value}.judged() == in_header);
   }
-  const std::string presigned = "/o?X-Amz-Credential=" + aws_key() + "%2F20240101";
+  const std::string presigned = "/o?AWSAccessKeyId=" + aws_key();
   CHECK(Request{.host = "b.s3.amazonaws.com", .target = presigned}.passes());
   CHECK(Request{.target = presigned}.judged() == "aws-access-key target block 1");
   CHECK(Request{.host = "github.com", .target = "/" + token}.judged() ==
@@ -149,7 +149,8 @@ TEST_CASE("text for the record loses whatever any detector matches") {
   for (const std::string& value :
        {to_lower(kKey), percent_encode(kKey), "sk-ant-api03-" + letters(95),
         replaced(github_token(), "g", "%67"), std::string("CUST%2d12345678"),
-        "-----BEGIN " + ("PRIVATE KEY-----\n" + repeat(letters(64) + "\n", 25)) + "-----END"}) {
+        "-----BEGIN " + ("PRIVATE KEY-----\n" + repeat(letters(64) + "\n", 25)) +
+            "-----END PRIVATE KEY-----"}) {
     CHECK(inspector.for_the_record("/a/" + value + "/b") == "/a/" + stars(value.size()) + "/b");
   }
   CHECK(scanning.findings.empty());

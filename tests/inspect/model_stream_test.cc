@@ -147,6 +147,8 @@ TEST_CASE("model stream: each kind of delta is reassembled, apart from its neigh
       R"({"type":"response.function_call_arguments.delta","output_index":#,"delta":@})",
       R"({"type":"response.refusal.delta","output_index":0,"content_index":#,"delta":@})",
       R"({"type":"response.reasoning_summary_text.delta","summary_index":#,"delta":@})",
+      R"({"event_type":"step.delta","index":#,"delta":{"type":"arguments_delta","arguments":@}})",
+      R"({"event_type":"step.delta","index":#,"delta":{"content":{"type":"text","text":@}}})",
       kGemini,
       R"({"response":{"candidates":[{"index":#,"content":{"parts":[{"text":@,"thought":true}]}}]}})",
       R"({"candidates":[{"index":#,"content":{"parts":[{"functionCall":{"partialArgs":[{"stringValue":@,"willContinue":true}]}}]}}]})",

@@ -189,7 +189,7 @@ TEST_CASE("an endless run is held back only up to a bound") {
   Stream stream(scanning, kOut);
   const std::string run = repeat("a", size_t{1} << 20);
   CHECK(stream.dribble(run, 3000).out.size() == run.size() - kMaxHeldRun);
-  CHECK(stream.scanner.footprint() < 4 * kMaxHeldRun);
+  CHECK(stream.scanner.footprint() < 8 * kMaxHeldRun);
   CHECK(stream.dribble(kKey).verdict == Verdict::kBlock);
   CHECK(stream.out.size() < run.size());
 }

@@ -217,7 +217,7 @@ TEST_CASE("the head of a JSON-RPC request cannot say something else than its bod
 }
 
 TEST_CASE("a JSON-RPC refusal is addressed to each call that has an id") {
-  const std::string error = R"("error":{"code":403,"message":"why","data":{"type":"no"}}})";
+  const std::string error = R"("error":{"code":403,"type":"no","message":"why"}})";
   CHECK(
       RpcCallers(
           R"([{"id":"a\"","method":"m"},{"method":"n"},{"id":1,"result":0},{"id":-12345678901234567890123,"method":"m"}])")

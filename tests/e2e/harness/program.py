@@ -20,6 +20,10 @@ SANITIZER_REPORT = re.compile(r"runtime error:|(Address|Leak|UndefinedBehavior)S
 Record = dict[str, Any]
 
 
+def findings(record: Record) -> list[tuple[str, str, int]]:
+    return [(each["detector"], each["action"], each["count"]) for each in record["findings"]]
+
+
 def clean_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
 

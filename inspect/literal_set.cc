@@ -1,0 +1,92 @@
+#include "inspect/literal_set.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "base/ascii.h"
+#include "inspect/regex.h"
+
+namespace exeat::inspect {
+namespace {
+
+// In less, a call of Vectorscan does not pay.
+constexpr size_t kShortestScan = 128;
+
+}  // namespace
+
+// Of four bytes, whatever their letter case.
+inline size_t LiteralSet::hash_at(const char* bytes) {
+  uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return ((word | 0x20202020U) * 0x9E3779B1U) >> (32 - kHashBits);
+}
+
+inline bool LiteralSet::Literal::starts(std::string_view bytes) const {
+  if (any_case) return starts_with_ignoring_case(bytes, text);
+  // Most literals are this short, and a comparison of a fixed size needs no call.
+  return std::memcmp(bytes.data(), text.data(), kShortest) == 0 &&
+         (text.size() == kShortest || bytes.starts_with(text));
+}
+
+void LiteralSet::add(std::string text, bool any_case, size_t id) {
+  longest_ = std::max(longest_, text.size());
+  const auto link = static_cast<uint16_t>(literals_.size() + 1);
+  const uint16_t next = std::exchange(first_[hash_at(text.data())], link);
+  literals_.push_back({std::move(text), any_case, id, next});
+}
+
+void LiteralSet::compile() {
+  std::vector<Expression> expressions;
+  expressions.reserve(literals_.size());
+  for (const Literal& literal : literals_) {
+    expressions.push_back(
+        {(literal.any_case ? "(?i)" : "") + Regex::quote(literal.text), expressions.size()});
+  }
+  vectorscan_ = Vectorscan::compile_all(std::move(expressions));
+}
+
+void LiteralSet::find(std::string_view text, Span starts, std::vector<Candidate>& hits) const {
+  if (starts.size() < kShortestScan || !scan(text, starts, hits)) look_up(text, starts, hits);
+}
+
+bool LiteralSet::scan(std::string_view text, Span starts, std::vector<Candidate>& hits) const {
+  size_t kept = hits.size();
+  const std::string_view part = text.substr(starts.begin, starts.size() + longest_);
+  if (!vectorscan_ || !vectorscan_->scan(part, hits)) return false;
+  for (const Candidate hit : std::span(hits).subspan(kept)) {
+    const Literal& literal = literals_[hit.id];
+    if (hit.end - literal.text.size() < starts.size())
+      hits[kept++] = {literal.id, starts.begin + hit.end};
+  }
+  hits.resize(kept);
+  return true;
+}
+
+void LiteralSet::look_up(std::string_view text, Span starts, std::vector<Candidate>& hits) const {
+  const size_t end = std::min(starts.end, step_back(text.size(), kShortest - 1));
+  // Places are gathered without a branch, which a dense text would make unpredictable.
+  std::array<uint8_t, 256> places;
+  for (size_t base = starts.begin; base < end; base += places.size()) {
+    const size_t size = std::min(places.size(), end - base);
+    const char* const bytes = &text[base];
+    const uint16_t* const first = first_.data();
+    size_t count = 0;
+    for (size_t i = 0; i < size; ++i) {
+      places[count % places.size()] = static_cast<uint8_t>(i);
+      count += first[hash_at(bytes + i)] != 0 ? 1 : 0;
+    }
+    for (const uint8_t place : std::span(places).first(count)) {
+      for (size_t link = first[hash_at(bytes + place)]; link != 0;) {
+        const Literal& literal = literals_[link - 1];
+        link = literal.next;
+        if (!literal.starts(text.substr(base + place))) continue;
+        hits.push_back({literal.id, base + place + literal.text.size()});
+      }
+    }
+  }
+}
+
+}  // namespace exeat::inspect
