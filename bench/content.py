@@ -12,11 +12,15 @@ SOURCE_MODULES = ("argparse", "dataclasses", "http.client", "logging", "tarfile"
 PIECE = 3000
 
 
+def source_code() -> str:
+    return "\n".join(inspect.getsource(importlib.import_module(name)) for name in SOURCE_MODULES)
+
+
 def transcript(size: int) -> bytes:
     """JSON Lines, cut to `size`. The same for each run on one version of Python."""
     chance = random.Random(1)
     prose = "\n".join(topics.values())
-    code = "\n".join(inspect.getsource(importlib.import_module(name)) for name in SOURCE_MODULES)
+    code = source_code()
 
     def piece_of(text: str) -> str:
         start = chance.randrange(len(text) - PIECE)

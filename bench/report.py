@@ -74,8 +74,8 @@ def markdown(samples: Samples, versions: Mapping[str, str], rounds: int, scale: 
         lines.append(f"Times are medians of {rounds} rounds, with the range in brackets.")
     if scale != 1:
         lines.append(f"Each workload ran at {scale:g} times its size.")
-    lines += _table(["Workload", "Unit", *versions], list(_figure_rows(samples, list(versions))))
-    lines += _table(["Workload", "Target", "exeat", "Verdict"], list(_target_rows(samples)))
+    lines += table(["Workload", "Unit", *versions], list(_figure_rows(samples, list(versions))))
+    lines += table(["Workload", "Target", "exeat", "Verdict"], list(_target_rows(samples)))
     return "\n".join(lines)
 
 
@@ -101,7 +101,7 @@ def _target_rows(samples: Samples) -> Iterator[list[str]]:
                 yield [WORKLOADS[name].title, words, f"{value:.2f}", "met" if met else "MISSED"]
 
 
-def _table(head: list[str], rows: list[list[str]]) -> list[str]:
+def table(head: list[str], rows: list[list[str]]) -> list[str]:
     if not rows:
         return []
     widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]

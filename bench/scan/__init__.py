@@ -1,0 +1,1 @@
+"""Measures inspection by itself: recall, false alarms and speed."""
