@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -38,12 +39,18 @@ void LiteralSet::add(std::string text, bool any_case, size_t id) {
   literals_.push_back({std::move(text), any_case, id, next});
 }
 
-void LiteralSet::compile() {
+void LiteralSet::compile(size_t ending_bytes) {
+  std::map<std::string, std::vector<size_t>> endings;
+  for (size_t i = 0; i < literals_.size(); ++i) {
+    const Literal& literal = literals_[i];
+    const std::string ending =
+        Regex::quote(literal.text.substr(step_back(literal.text.size(), ending_bytes)));
+    endings[literal.any_case ? "(?i)" + ending : ending].push_back(i);
+  }
   std::vector<Expression> expressions;
-  expressions.reserve(literals_.size());
-  for (const Literal& literal : literals_) {
-    expressions.push_back(
-        {(literal.any_case ? "(?i)" : "") + Regex::quote(literal.text), expressions.size()});
+  for (auto& [expression, positions] : endings) {
+    expressions.push_back({expression, by_ending_.size()});
+    by_ending_.push_back(std::move(positions));
   }
   vectorscan_ = Vectorscan::compile_all(std::move(expressions));
 }
@@ -53,15 +60,19 @@ void LiteralSet::find(std::string_view text, Span starts, std::vector<Candidate>
 }
 
 bool LiteralSet::scan(std::string_view text, Span starts, std::vector<Candidate>& hits) const {
-  size_t kept = hits.size();
   const std::string_view part = text.substr(starts.begin, starts.size() + longest_);
-  if (!vectorscan_ || !vectorscan_->scan(part, hits)) return false;
-  for (const Candidate hit : std::span(hits).subspan(kept)) {
-    const Literal& literal = literals_[hit.id];
-    if (hit.end - literal.text.size() < starts.size())
-      hits[kept++] = {literal.id, starts.begin + hit.end};
+  std::vector<Candidate> endings;
+  if (!vectorscan_ || !vectorscan_->scan(part, endings)) return false;
+  for (const Candidate ending : endings) {
+    for (const size_t position : by_ending_[ending.id]) {
+      const Literal& literal = literals_[position];
+      if (literal.text.size() > ending.end) continue;
+      const size_t begin = ending.end - literal.text.size();
+      if (begin < starts.size() && literal.starts(part.substr(begin))) {
+        hits.push_back({literal.id, starts.begin + ending.end});
+      }
+    }
   }
-  hits.resize(kept);
   return true;
 }
 

@@ -19,7 +19,8 @@ class LiteralSet {
 
   void add(std::string text, bool any_case, size_t id);
   // After the last add(). Without it, or if it fails, the table does all the work.
-  void compile();
+  // Vectorscan looks for so many of each literal's last bytes.
+  void compile(size_t ending_bytes);
 
   // Appends those that start within `starts`, in order for each literal.
   void find(std::string_view text, Span starts, std::vector<Candidate>& hits) const;
@@ -45,6 +46,8 @@ class LiteralSet {
   size_t longest_ = 0;
   std::vector<uint16_t> first_ = std::vector<uint16_t>(size_t{1} << kHashBits);
   std::unique_ptr<Vectorscan> vectorscan_;
+  // For each of its expressions, the positions of the literals that end so.
+  std::vector<std::vector<size_t>> by_ending_;
 };
 
 }  // namespace exeat::inspect

@@ -13,10 +13,9 @@ constexpr size_t kLeadBytes = 12;
 // Runs that are this close, such as the lines of a key, are searched as one.
 constexpr size_t kGapBytes = 48;
 
-bool leads_a_run(const PrefixIndex::Literal& literal) {
-  const std::string& text = literal.text;
-  const size_t lead = text.rend() - std::find_if_not(text.rbegin(), text.rend(), is_base64);
-  return lead <= kLeadBytes && text.size() - lead + literal.digits_after >= kRunLength;
+// Up to its last byte that is no digit.
+size_t lead_of(std::string_view text) {
+  return text.rend() - std::find_if_not(text.rbegin(), text.rend(), is_base64);
 }
 
 }  // namespace
@@ -24,11 +23,16 @@ bool leads_a_run(const PrefixIndex::Literal& literal) {
 PrefixIndex::PrefixIndex(const std::vector<Literal>& literals, Engine engine) {
   for (size_t id = 0; id < literals.size(); ++id) {
     const Literal& literal = literals[id];
-    (leads_a_run(literal) ? at_runs_ : anywhere_).add(literal.text, literal.any_case, id);
+    const size_t lead = lead_of(literal.text);
+    const bool leads_a_run =
+        lead <= kLeadBytes && literal.text.size() - lead + literal.digits_after >= kRunLength;
+    (leads_a_run ? at_runs_ : anywhere_).add(literal.text, literal.any_case, id);
+    if (leads_a_run && lead > 0) joints_.set(static_cast<uint8_t>(literal.text[lead - 1]));
   }
   if (engine != Engine::kFastest) return;
-  at_runs_.compile();
-  anywhere_.compile();
+  at_runs_.compile(std::string::npos);
+  // Many end alike, as in "s://", and Vectorscan is half as fast again with under 32 literals.
+  anywhere_.compile(kShortest);
 }
 
 void PrefixIndex::find(const Window& window, Span starts, std::vector<Candidate>& hits) const {
@@ -45,7 +49,8 @@ void PrefixIndex::find(const Window& window, Span starts, std::vector<Candidate>
     if (run->size() < kRunLength) continue;
     if (run->begin > stretch.end + kGapBytes) {
       search_stretch();
-      stretch.begin = run->begin - kLeadBytes;
+      const bool may_have_lead = joints_[static_cast<uint8_t>(window.text[run->begin - 1])];
+      stretch.begin = run->begin - (may_have_lead ? kLeadBytes : 0);
     }
     stretch.end = run->end + 1 - kRunLength;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -37,6 +38,8 @@ class PrefixIndex : Pinned {
  private:
   LiteralSet at_runs_;
   LiteralSet anywhere_;
+  // The bytes with which a literal's lead can end.
+  std::bitset<256> joints_;
 };
 
 }  // namespace exeat::inspect

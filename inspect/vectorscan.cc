@@ -39,16 +39,11 @@ class Scratch : Pinned {
   std::vector<bool> fits_;  // Asking Vectorscan would checksum the database each time.
 };
 
-struct Harvest {
-  std::vector<Candidate>& candidates;
-  size_t earlier;
-};
-
 int on_match(unsigned id, unsigned long long /*from*/, unsigned long long end, unsigned /*flags*/,
              void* context) noexcept {
-  const auto& [candidates, earlier] = *static_cast<Harvest*>(context);
+  auto& candidates = *static_cast<std::vector<Candidate>*>(context);
   candidates.push_back({id, static_cast<size_t>(end)});
-  return candidates.size() - earlier > kFewMatches + (end / kBytesPerMatch) ? 1 : 0;
+  return candidates.size() > kFewMatches + (end / kBytesPerMatch) ? 1 : 0;
 }
 
 class Compiled final : public Vectorscan {
@@ -56,15 +51,15 @@ class Compiled final : public Vectorscan {
   explicit Compiled(Database database) : database_(std::move(database)) {}
 
   bool scan(std::string_view text, std::vector<Candidate>& candidates) const override {
-    Harvest harvest{candidates, candidates.size()};
+    const size_t earlier = candidates.size();
     thread_local Scratch own;
     hs_scratch_t* const scratch = own.fitting(*database_, serial_);
     if (scratch != nullptr && text.size() <= std::numeric_limits<unsigned>::max() &&
         hs_scan(database_.get(), text.data(), static_cast<unsigned>(text.size()), 0, scratch,
-                on_match, &harvest) == HS_SUCCESS) {
+                on_match, &candidates) == HS_SUCCESS) {
       return true;
     }
-    candidates.resize(harvest.earlier);
+    candidates.resize(earlier);
     return false;
   }
 

@@ -27,7 +27,13 @@ def recall_report(arguments: argparse.Namespace) -> list[str]:
         tried, found = sum(each.tried for each in group), sum(each.found for each in group)
         detectors = len({each.case.detector for each in group})
         rows.append(
-            [name, str(detectors), f"{tried:,}", f"{tried - found:,}", f"{found / tried:.2%}"]
+            [
+                name,
+                str(detectors),
+                f"{tried:,}",
+                f"{tried - found:,}",
+                f"{10_000 * found // tried / 100:g}%",
+            ]
         )
     misses = [
         [case.detector, case.encoding, f"{tried - found} of {tried}"]

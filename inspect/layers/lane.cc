@@ -18,6 +18,7 @@ void Lane::take(Span stretch) {
     return;
   }
   advance(kNowhere);
+  if (stretch.end == kNowhere && !batch_.empty()) end_text();
   is_open_ = true;
   stretch_ = stretch;
   decoded_ = 0;
@@ -44,7 +45,11 @@ void Lane::advance(size_t horizon) {
   is_open_ = false;
   map_.add(layer_.received() + batch_.size(), end, {0, 1});
   batch_ += kGap;
-  ends_.push_back(batch_.size());
+  if (stretch_.end == kNowhere) end_text();
+}
+
+void Lane::end_text() {
+  if (ends_.empty() || ends_.back() < batch_.size()) ends_.push_back(batch_.size());
 }
 
 void Lane::deliver(Ending ending, Sightings& sightings) {

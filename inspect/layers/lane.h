@@ -16,7 +16,8 @@ class Lane : Pinned {
   Lane(Search& search, const Radix& radix, const Digits& digits, Nesting nesting)
       : bill_(search.bill), radix_(radix), digits_(digits), layer_(search, nesting) {}
 
-  // Starts a stretch, or lengthens the open one if they meet. Its end may be kNowhere.
+  // Starts a stretch, or lengthens the open one if they meet. Its end is kNowhere if it may be
+  // an archive, and not just text.
   void take(Span stretch);
   // Decodes what has come of the open stretch, and ends it unless it reaches `horizon`.
   void advance(size_t horizon);
@@ -30,6 +31,8 @@ class Lane : Pinned {
   size_t footprint() const { return sizeof *this + map_.footprint() + layer_.footprint(); }
 
  private:
+  void end_text();
+
   DecodeBill& bill_;
   const Radix& radix_;
   const Digits& digits_;
@@ -37,7 +40,7 @@ class Lane : Pinned {
   Span stretch_;
   size_t decoded_ = 0;  // Bytes, of the stretch.
   std::string batch_;
-  std::vector<size_t> ends_;  // Of the stretches in the batch.
+  std::vector<size_t> ends_;  // In the batch, around the stretches that may be archives.
   SourceMap map_;
   Layer layer_;
 };

@@ -70,9 +70,14 @@ void Layer::check_depth(std::string_view bytes) {
 void Layer::unpack(std::string_view bytes, Ending ending, Sightings& sightings,
                    std::span<const size_t> ends) {
   size_t begin = 0;
-  for (const size_t end : ends) {
-    unpacking_->feed(bytes.substr(begin, end - begin), /*ends=*/true, sightings);
-    begin = end;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    // Texts that have no room for an archive need not be told apart.
+    const size_t previous = i > 0 ? ends[i - 1] : 0;
+    const bool are_short = i > 0 && i + 1 < ends.size() && ends[i] - previous < kShortestArchive &&
+                           ends[i + 1] - ends[i] < kShortestArchive;
+    if (are_short) continue;
+    unpacking_->feed(bytes.substr(begin, ends[i] - begin), /*ends=*/true, sightings);
+    begin = ends[i];
   }
   if (begin < bytes.size() || ends.empty()) {
     unpacking_->feed(bytes.substr(begin), ending == Ending::kFinal, sightings);

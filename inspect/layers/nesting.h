@@ -10,6 +10,9 @@ constexpr size_t kMaxDepth = 10;
 // How many layers one stream may have open at once, at all depths and alignments.
 constexpr size_t kMaxOpenLayers = 64;
 
+// In bytes, of one that could hold a secret.
+constexpr size_t kShortestArchive = 21;
+
 // Where a layer stands among the others.
 struct Nesting {
   Nesting in_digits() const { return {depth + 1, true, true}; }

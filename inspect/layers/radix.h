@@ -27,7 +27,7 @@ struct Radix {
   size_t group_bytes;
   // A shorter run or line is not looked at.
   size_t shortest_run;
-  // From this length on a run is decoded whatever it spells: it has room for an archive.
+  // From this length on a run is decoded whatever it spells.
   size_t long_run;
   size_t text_digits;
 

@@ -20,7 +20,7 @@ constexpr size_t kLongestPreamble = 256;
 constexpr size_t kLongestSignature = 8;
 
 bool is_monotonous(std::string_view digits) {
-  return digits.substr(1) == digits.substr(0, digits.size() - 1);
+  return digits.find_first_not_of(digits.front()) == std::string_view::npos;
 }
 
 }  // namespace
@@ -55,7 +55,8 @@ size_t RunDecoder::read_outside(std::string_view text, std::span<const Span> run
     if (run.size() == 0) continue;
     // Most runs are names and hashes, and need no more than this.
     if (run.end == text.size() || run.size() >= radix_.long_run ||
-        LineBreak::can_start_with(text[run.end]) || spells_text(text, run)) {
+        LineBreak::can_start_with(text[run.end]) || starts_archive(run.of(text)) ||
+        spells_text(text, run)) {
       state_ = State::kInLine;
       return run.begin;
     }
@@ -92,6 +93,11 @@ size_t RunDecoder::read_break(std::string_view text, size_t at) {
   return at;
 }
 
+bool RunDecoder::starts_archive(std::string_view run) const {
+  return run.size() * radix_.digit_bits >= kShortestArchive * 8 &&
+         std::ranges::any_of(radix_.signatures, [run](auto each) { return run.starts_with(each); });
+}
+
 bool RunDecoder::spells_text(std::string_view text, Span run) const {
   for (; run.begin + radix_.text_digits <= run.end; run.begin += radix_.text_step()) {
     if (radix_.find_text(text, run) != 0) return true;
@@ -124,13 +130,18 @@ void RunDecoder::examine() {
   for (size_t at = 0; at + radix_.text_digits <= digits.size(); at += radix_.text_step()) {
     uint64_t hits = radix_.find_text(digits, {at, digits.size()});
     if (is_long) hits &= ~(one_lane << ((run_begin_ - first - at) & (radix_.group_digits - 1)));
-    for (; hits != 0; hits &= hits - 1) follow(first + at + std::countr_zero(hits));
+    while (hits != 0) {
+      const size_t lowest = std::countr_zero(hits);
+      const uint64_t alike = hits & (one_lane << lowest);
+      hits ^= alike;
+      follow(Span{lowest, std::bit_width(alike) - 1 + radix_.text_digits}.shifted(first + at));
+    }
   }
   examined_ = count;
 }
 
 void RunDecoder::look_for_archives() {
-  const Span range{std::max(run_begin_ + 1, step_back(examined_, kLongestSignature)),
+  const Span range{std::max(run_begin_, step_back(examined_, kLongestSignature)),
                    std::min(digits_.count(), run_begin_ + kLongestPreamble)};
   if (range.begin >= range.end) return;
   for (const std::string_view signature : radix_.signatures) {
@@ -141,14 +152,13 @@ void RunDecoder::look_for_archives() {
   }
 }
 
-void RunDecoder::follow(size_t text_begin) {
-  const size_t text_end = text_begin + radix_.text_digits;
-  const size_t alignment = (text_begin - run_begin_) & (radix_.group_digits - 1);
+void RunDecoder::follow(Span text) {
+  const size_t alignment = (text.begin - run_begin_) & (radix_.group_digits - 1);
   if (alignment == 0) return lane(0).take({run_begin_, kNowhere});
   // "3333" spells "33" at any alignment, and so would double the work at each depth.
-  if (is_monotonous(digits_.of({text_begin, text_end}))) return;
+  if (is_monotonous(digits_.of(text))) return;
   lane(alignment).take(
-      {std::max(step_back(text_begin, kMargin), run_begin_ + alignment), text_end + kMargin});
+      {std::max(step_back(text.begin, kMargin), run_begin_ + alignment), text.end + kMargin});
 }
 
 Lane& RunDecoder::lane(size_t alignment) {

@@ -41,11 +41,12 @@ class RunDecoder : Pinned {
   size_t read_outside(std::string_view text, std::span<const Span> runs, size_t at);
   size_t read_line(std::string_view text, std::span<const Span> runs, size_t at);
   size_t read_break(std::string_view text, size_t at);
+  bool starts_archive(std::string_view run) const;
   bool spells_text(std::string_view text, Span run) const;
   void end_run();
   void examine();
   void look_for_archives();
-  void follow(size_t text_begin);
+  void follow(Span text);
   Lane& lane(size_t alignment);
   void deliver(Ending ending, Sightings& sightings);
   size_t first_needed_digit() const;

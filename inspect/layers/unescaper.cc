@@ -24,11 +24,17 @@ bool can_stay(std::string_view rest, Unescaper::Needs needs) {
   const Escape escape = read_escape_unit(rest);
   if (rest.size() < kLongest) return false;
   if (escape.length > 0) {
-    return rest[1] == 'u' && escape.value >= kFirstBeyondAscii &&
-           escape.value < needs.first_code_point;
+    if (escape.value < kFirstBeyondAscii) return false;
+    return rest[1] == 'u' ? escape.value < needs.first_code_point
+                          : needs.first_code_point == kNoCodePoint;
   }
-  const std::string_view digits = rest.substr(1, rest[0] == '%' ? 2 : kLongest - 1);
-  return std::ranges::none_of(digits, introduces);
+  // One of its digits may be an escape itself. That of "%\n" is not.
+  for (size_t at = 1; at < (rest[0] == '%' ? 3 : kLongest); ++at) {
+    const char next = at + 1 < rest.size() ? rest[at + 1] : '\\';
+    if (rest[at] == '%' || (rest[at] == '\\' && (next == 'u' || next == 'x' || introduces(next))))
+      return false;
+  }
+  return true;
 }
 
 // The first place from `from` on where an escape may start, with the backslashes before it.

@@ -130,6 +130,15 @@ TEST_CASE("a token is found in the middle of binary data, at each alignment") {
   }
 }
 
+TEST_CASE("the smallest archive is opened") {
+  const Rules rules{.secrets = {"q7Rw2LpZ9mKd"}};
+  for (const char* coding : {"gzip", "zstd"}) {
+    const std::string packed = compress(coding, rules.secrets[0]);
+    CHECK(findings_on("a " + to_base64(packed) + " b", rules) == "secret:key body block 1");
+    CHECK(findings_on("a " + to_hex(packed) + " b", rules) == "secret:key body block 1");
+  }
+}
+
 TEST_CASE("a mask covers all that spells the match, and no more") {
   const Rules rules{.patterns = {{"id", R"(CUST-\d{7})", true, true, Action::kRedact}}};
   const Replay in{rules, kIn};
