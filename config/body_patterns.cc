@@ -63,7 +63,11 @@ bool is_name(std::string_view text) {
   return policy::is_plain_ascii(text) && text.find(',') == std::string_view::npos;
 }
 
-bool is_ref(std::string_view text) { return policy::is_full_ref(fmt::format("refs/{}", text)); }
+// A push never names the client's own copy of a branch.
+bool is_ref(std::string_view text) {
+  return policy::is_full_ref(fmt::format("refs/{}", text)) && !text.starts_with("origin/") &&
+         text.find(',') == std::string_view::npos;
+}
 
 bool is_repository(std::string_view text) {
   return text.find_first_of(":, ") == std::string_view::npos;
@@ -181,6 +185,20 @@ Result<BodyPattern> read_graphql(const Node& node, bool allows) {
   return pattern;
 }
 
+Result<> check_repositories(const Node& list, const policy::Rule& rule) {
+  for (const std::string& name : rule.pattern.body->repositories) {
+    if (starts_with_ignoring_case(name, rule.pattern.site.host.to_string() + '/')) {
+      return list.error("'{}' starts with the host; write only the path, like acme/app",
+                        printable(name));
+    }
+    if (name.find('*') == std::string::npos && !policy::covers_repository(rule, name)) {
+      return list.error("'{}' is outside the rule's path; write its whole path, or widen the rule",
+                        printable(name));
+    }
+  }
+  return {};
+}
+
 Result<BodyPattern> read_pattern(const Node& node, bool allows) {
   if (node.key == "git") return read_git(node, allows);
   return node.key == "graphql" ? read_graphql(node, allows) : read_calls(node, allows);
@@ -204,6 +222,7 @@ Result<> read_body_pattern(const Node& node, policy::Rule& rule) {
     BodyPattern pattern = EXEAT_TRY(read_pattern(member, rule.effect == policy::Effect::kAllow));
     pattern.text = fmt::format("{}: {}", member.key, one_line(member));
     rule.pattern.body = std::make_shared<const BodyPattern>(std::move(pattern));
+    EXEAT_TRY(check_repositories(member.part("repositories"), rule));
   }
   return {};
 }

@@ -23,7 +23,7 @@ HeadScan::HeadScan(const Inspector& inspector, std::string_view text,
                           .may_be_form = text.find('+') != std::string_view::npos,
                           .is_lower_cased = is_lower_cased,
                           .is_ending = true};
-  Stack stack(terms, {.is_in_text = true});
+  Stack stack(terms, {.may_be_broken = true});
   stack.feed(text, Ending::kFinal, sightings_);
   is_over_ = stack.search().is_over;
 }

@@ -87,7 +87,7 @@ class ShapeFinder::Search {
     const Shape& shape = *prefix.shape;
     // The next byte decides. Until then the token is held back, as any run of token bytes is.
     const bool is_early =
-        shape.after != nullptr && least.end == text_.size() && window_.ending != Ending::kFinal;
+        shape.after != nullptr && least.end == text_.size() && window_.ending == Ending::kOpen;
     const auto starts_secret = [&](const std::string& known) {
       return secret.of(text_).starts_with(known);
     };

@@ -32,7 +32,7 @@ void Survey::feed(std::string_view bytes, bool last, std::vector<Hit>& hits) {
   recent_.append(bytes);
   for (const Sighting& sighting : sightings) {
     std::optional<Action> action = stack_->search().action_for(*sighting.detector);
-    if (!action) continue;
+    if (!action || sighting.is_repeat) continue;
     if (action == Action::kRedact && !sighting.can_mask) action = Action::kBlock;
     if (sighting.packed > 0) {
       count_packed(sighting, *action);
@@ -56,6 +56,7 @@ void Survey::count_packed(const Sighting& sighting, Action action) {
   const auto known = std::ranges::find(packed_, sighting.detector, &Hit::detector);
   if (known != packed_.end()) {
     known->count += sighting.packed;
+    known->action = std::max(known->action, action);
   } else {
     packed_.push_back({.detector = sighting.detector, .action = action, .count = sighting.packed});
   }

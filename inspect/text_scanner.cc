@@ -22,6 +22,8 @@ void mask(std::span<char> bytes, size_t offset, const std::vector<Match>& masks,
   }
 }
 
+bool can_mask(Role role) { return role == Role::kBody || role == Role::kMessage; }
+
 SearchTerms terms_for(Inspector inspector, Direction direction, Role role, DecodeBill* bill) {
   const bool is_upload = direction == Direction::kRequest && role != Role::kCoded;
   return {.inspector = inspector,
@@ -34,12 +36,13 @@ SearchTerms terms_for(Inspector inspector, Direction direction, Role role, Decod
 }  // namespace
 
 TextScanner::TextScanner(Inspector inspector, Direction direction, Role role, DecodeBill* bill)
-    : stack_(std::make_unique<Stack>(terms_for(inspector, direction, role, bill),
-                                     Nesting{.is_noise = role == Role::kCoded})),
+    : stack_(std::make_unique<Stack>(
+          terms_for(inspector, direction, role, bill),
+          Nesting{.may_be_broken = role == Role::kMessage, .is_noise = role == Role::kCoded})),
       direction_(direction),
       role_(role) {
   switch_to(inspector);
-  if (role == Role::kBody && inspector.detectors().redacts(direction)) json_.emplace();
+  if (can_mask(role) && inspector.detectors().redacts(direction)) json_.emplace();
 }
 
 TextScanner::TextScanner(TextScanner&& other) noexcept = default;
@@ -112,11 +115,11 @@ bool TextScanner::judge(const Sighting& sighting) {
   std::optional<Action> action = search.action_for(detector);
   // What a coding holds is counted where it is decoded.
   if (!action || (role_ == Role::kCoded && action == Action::kLog)) return true;
-  if (action == Action::kRedact && !(role_ == Role::kBody && sighting.can_mask))
-    action = Action::kBlock;
+  if (action == Action::kRedact && !(can_mask(role_) && sighting.can_mask)) action = Action::kBlock;
   if (action == Action::kRedact && !tally_.latest(detector).covers(sighting.span)) {
     masks_.push_back({&detector, sighting.span});
   }
+  if (sighting.is_repeat && action != Action::kBlock) return true;
   uint32_t count = sighting.packed;
   if (count == 0 && tally_.add(detector, sighting.span)) count = 1;
   if (action == Action::kBlock) count = 1;

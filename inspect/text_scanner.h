@@ -29,6 +29,7 @@ class TextScanner {
  public:
   enum class Role : uint8_t {
     kBody,
+    kMessage,  // As a body, but it may be one piece of a file.
     kDecoded,  // What a coding holds. It cannot be masked.
     kCoded,    // The coded bytes themselves, for the sake of those that a decoder skips.
   };

@@ -53,7 +53,7 @@ Verdict WebSocketScanner::begin_frame(const FrameHead& frame) {
   frame_ = frame;
   received_ = 0;
   if (!frame.is_control() && !message_) {
-    message_.emplace(inspector_, direction_, TextScanner::Role::kBody, &bill_);
+    message_.emplace(inspector_, direction_, TextScanner::Role::kMessage, &bill_);
     next_opcode_ = frame.opcode;
   }
   return Verdict::kPass;
@@ -91,7 +91,7 @@ Verdict WebSocketScanner::pass_control(std::string_view payload, Opcode opcode, 
       payload.substr(0, opcode == Opcode::kClose ? websocket::kCloseCodeSize : 0);
   Collector cleared;
   cleared.write(code);
-  TextScanner scanner(inspector_, direction_, TextScanner::Role::kBody, &bill_);
+  TextScanner scanner(inspector_, direction_, TextScanner::Role::kMessage, &bill_);
   const Verdict verdict = scanner.feed(payload.substr(code.size()), true, &cleared);
   if (verdict == Verdict::kPass) send(opcode, true, cleared.bytes, sink);
   return verdict;

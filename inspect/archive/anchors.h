@@ -54,6 +54,7 @@ class Anchors {
     file_start_ = offset;
   }
 
+  bool is_in_container() const { return !open_.empty(); }
   size_t footprint() const { return open_.size() * sizeof(Container); }
 
  private:

@@ -77,6 +77,10 @@ size_t ArchiveReader::pending() const {
   return cleared < end_ ? cleared : std::string_view::npos;
 }
 
+bool ArchiveReader::unpacks_a_file() const {
+  return is_in_container() || attempt_.format == &Format::kZip || attempt_.format == &Format::kPack;
+}
+
 size_t ArchiveReader::footprint() const {
   return backlog_.footprint() + members_.footprint() + anchors_.footprint() +
          (attempt_.unpacker ? attempt_.unpacker->footprint() : 0);
@@ -216,7 +220,7 @@ void ArchiveReader::give_up(Trouble::Kind kind, std::string_view cause) {
     }
   }
   if (is_news) members_.report({kind, attempt_.format->name, cause});
-  members_.abandon_member();
+  members_.write({}, /*ends_member=*/true);
 
   if (!(attempt_.is_anchored && kind == Trouble::Kind::kOpaque))
     wasted_ += attempt_.format->set_up_work;

@@ -34,6 +34,10 @@ class ArchiveReader : Pinned {
   bool feed(std::string_view bytes, bool ends);
   // The offset of the first byte that may not leave yet; npos if there is none. It never goes back.
   size_t pending() const;
+  // For Contents to ask. Whether a trouble is about one file of a tar or a zip; and whether a
+  // member is, or is an object of a pack.
+  bool is_in_container() const { return anchors_.is_in_container(); }
+  bool unpacks_a_file() const;
   size_t footprint() const;
 
  private:

@@ -22,8 +22,8 @@ class Contents {
 
   // False: stop, the verdict is in.
   virtual bool take(std::string_view bytes, bool ends_member) = 0;
-  // Ends a member whose archive was given up. That it is cut short is no fault of its own.
-  virtual bool abandon_member() { return take({}, /*ends_member=*/true); }
+  // The member may be at its end, and its sender may wait for an answer. False: stop.
+  virtual bool pause() = 0;
   // How many of all bytes taken so far may leave.
   virtual size_t cleared() const = 0;
   // False: stop. True: give that archive up and search on.

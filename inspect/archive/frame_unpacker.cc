@@ -39,6 +39,7 @@ class FrameUnpacker final : public Unpacker {
       return {};
     }
     if (!ends && (next == Signature::kPartial || (zstd && kSizeFrame.starts_with(bytes)))) {
+      members.pause();
       return {.state = kStarved, .settled = true};
     }
     members.write({}, /*ends_member=*/true);

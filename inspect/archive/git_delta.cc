@@ -3,24 +3,15 @@
 #include <algorithm>
 #include <bit>
 
-#include "inspect/archive/signature.h"
-
 namespace exeat::inspect::archive {
 namespace {
 
 constexpr size_t kMaxSizeBytes = 9;
-// Bytes that are copied in the time it takes to decode and scan one.
-constexpr size_t kCopySpeed = 16;
+// Bytes that are copied, and searched for signatures, in the time it takes to decode and scan one.
+constexpr size_t kCopySpeed = 8;
 constexpr size_t kInstructionWork = 16;
 // Context grows by up to this much to end between words, since half of one can look like a token.
 constexpr size_t kMaxWordBytes = 64;
-
-bool is_archive(std::string_view file) {
-  using enum Signature;
-  const Signature first = identify(file);
-  return first == kGzip || first == kZstd || first == kZipEntry || first == kPack ||
-         (file.size() > kTarMagicAt && identify(file.substr(kTarMagicAt)) == kTar);
-}
 
 bool is_blank(char c) { return static_cast<uint8_t>(c) <= ' '; }
 
@@ -76,7 +67,7 @@ GitDelta::Outcome GitDelta::read_size(MemberStream& members) {
   if (base_ && size <= most_) {
     members.charge(size / kCopySpeed);
     result_.emplace(base_->type(), size);
-    in_stretch_ = shows_all_ = is_archive(base_->content());
+    in_stretch_ = shows_all_ = base_->holds_archive();
   }
   return size > kMaxDeltaResultBytes ? Outcome::kTooLarge : Outcome::kSound;
 }

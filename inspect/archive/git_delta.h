@@ -21,8 +21,8 @@ constexpr size_t kDeltaContextBytes = 512;
 // feed, so that none is taken for the start of a file.
 //
 // With a base, which was judged when it came, a stretch is a change with its context. Without one,
-// it is inserts that follow each other. A change to an archive needs all of it, so that is written
-// whole.
+// it is inserts that follow each other. A change to an archive needs all of it, so a file
+// that holds one is written whole.
 class GitDelta {
  public:
   enum class Outcome : uint8_t { kSound, kCorrupt, kTooLarge };
@@ -32,6 +32,8 @@ class GitDelta {
 
   Outcome feed(std::string_view bytes, MemberStream& members);
   bool complete() const { return stage_ == Stage::kInstructions && left_ == 0 && field_.empty(); }
+  // Whether it makes an object of which only the inserts are seen.
+  bool is_blind() const { return stage_ == Stage::kInstructions && !result_; }
   // The new object, if it was built.
   std::optional<GitObject> take_result() { return std::exchange(result_, std::nullopt); }
   size_t footprint() const { return result_ ? result_->footprint() : 0; }

@@ -44,9 +44,8 @@ void MemberStream::write(std::string_view bytes, bool ends_member) {
   stopped_ = !contents_.take(bytes, ends_member);
 }
 
-void MemberStream::abandon_member() {
-  if (!stopped_ && in_member_) stopped_ = !contents_.abandon_member();
-  in_member_ = false;
+void MemberStream::pause() {
+  if (!stopped_ && in_member_) stopped_ = !contents_.pause();
 }
 
 void MemberStream::report(Trouble trouble) {

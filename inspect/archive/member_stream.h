@@ -33,7 +33,7 @@ class MemberStream {
   std::optional<std::string_view> overdraft() const;
 
   void write(std::string_view bytes, bool ends_member);
-  void abandon_member();
+  void pause();
   void report(Trouble trouble);
   bool is_stopped() const { return stopped_; }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/digest.h"
+#include "inspect/archive/signature.h"
 
 namespace exeat::inspect::archive {
 namespace {
@@ -24,6 +25,11 @@ GitObject::GitObject(std::string_view type, size_t size)
       form_(std::string(type) + ' ' + std::to_string(size) + '\0'),
       content_at_(form_.size()) {
   form_.reserve(content_at_ + size);
+}
+
+bool GitObject::holds_archive() const {
+  if (!holds_archive_) holds_archive_ = may_hold_archive(content());
+  return *holds_archive_;
 }
 
 void ObjectCache::add(size_t offset, GitObject object) {

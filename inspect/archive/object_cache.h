@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,12 +25,15 @@ class GitObject {
   std::string_view type() const { return type_; }
   std::string_view form() const { return form_; }
   std::string_view content() const { return form().substr(content_at_); }
+  // For one that is complete.
+  bool holds_archive() const;
   size_t footprint() const { return form_.capacity(); }
 
  private:
   std::string_view type_;
   std::string form_;
   size_t content_at_;
+  mutable std::optional<bool> holds_archive_;
 };
 
 // The objects of a pack that were used last, for deltas to build on.

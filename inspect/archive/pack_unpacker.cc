@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <optional>
 #include <utility>
 
@@ -28,6 +29,7 @@ constexpr size_t kMaxBuildCredit = size_t{256} << 20;
 constexpr size_t kCreditPerByte = 512;
 // Where deltas name their bases by id, each object is hashed as well.
 constexpr size_t kHashedPrice = 8;
+constexpr size_t kMaxKnownTrees = size_t{1} << 17U;
 
 // Takes bytes from `bytes` up to one without the top bit. Empty if there is none yet.
 std::string_view take_number(std::string_view& bytes) {
@@ -78,8 +80,9 @@ class PackUnpacker final : public Unpacker {
   }
 
   size_t footprint() const override {
-    return cache_.footprint() + (decoder_ ? decoder_->footprint() : 0) +
-           (delta_ ? delta_->footprint() : 0) + (object_ ? object_->footprint() : 0);
+    return cache_.footprint() + (trees_.size() * sizeof(size_t)) +
+           (decoder_ ? decoder_->footprint() : 0) + (delta_ ? delta_->footprint() : 0) +
+           (object_ ? object_->footprint() : 0);
   }
 
  private:
@@ -103,7 +106,9 @@ class PackUnpacker final : public Unpacker {
     if (type == kOffsetDelta) {
       const std::string_view distance = take_number(rest);
       if (distance.empty()) return lack_of_number(rest);
-      begin_delta(cache_.at(object_start_ - base_distance(distance)));
+      const size_t base = object_start_ - base_distance(distance);
+      if (std::ranges::binary_search(trees_, base)) note_tree();
+      begin_delta(cache_.at(base));
     } else if (type == kIdDelta) {
       if (!learn_id_size(rest)) return {.state = kStarved};
       is_hashing_ = true;
@@ -111,8 +116,9 @@ class PackUnpacker final : public Unpacker {
       rest.remove_prefix(id_size_);
     } else if (kTypeNames[type].empty()) {
       return {.state = kBroken};
-    } else if (type != kTree && left_ <= kMaxCachedObjectBytes) {
-      // Trees are a third of a history, and hold only names, which their deltas insert.
+    } else if (type == kTree) {
+      note_tree();
+    } else if (left_ <= kMaxCachedObjectBytes) {
       object_.emplace(kTypeNames[type], left_);
     }
     members.count_member();
@@ -130,6 +136,20 @@ class PackUnpacker final : public Unpacker {
 
   size_t price() const { return is_hashing_ ? kHashedPrice : 1; }
 
+  // Trees are a third of a history, and hold only names, which their deltas insert. So they are not
+  // kept.
+  void note_tree() {
+    if (trees_.size() == kMaxKnownTrees) trees_.pop_front();
+    trees_.push_back(object_start_);
+  }
+
+  void tell_of_blind_delta(MemberStream& members) {
+    const bool is_tree = !trees_.empty() && trees_.back() == object_start_;
+    if (is_tree || std::exchange(has_told_of_delta_, true)) return;
+    members.report({Trouble::Kind::kOpaque, "git-delta",
+                    "a git delta's base is not at hand; push with -c pack.window=0"});
+  }
+
   void begin_delta(const GitObject* base) {
     delta_.emplace(base, std::min(kMaxCachedObjectBytes, credit_ / price()));
   }
@@ -144,6 +164,7 @@ class PackUnpacker final : public Unpacker {
     if (!delta_) members.write(bytes, ended && left_ == 0);
 
     const auto outcome = delta_ ? delta_->feed(bytes, members) : GitDelta::Outcome::kSound;
+    if (delta_ && delta_->is_blind()) tell_of_blind_delta(members);
     if (outcome == GitDelta::Outcome::kTooLarge) {
       return {.state = kOverLimit,
               .cause = "a git delta makes an object of over 1 GiB; push with -c pack.window=0"};
@@ -174,6 +195,8 @@ class PackUnpacker final : public Unpacker {
   size_t id_size_;  // Zero until it is known.
   size_t credit_ = kMaxBuildCredit;
   bool is_hashing_ = false;
+  bool has_told_of_delta_ = false;
+  std::deque<size_t> trees_;  // Where the latest start.
 
   // Of the object that is being unpacked.
   std::unique_ptr<Decoder> decoder_;

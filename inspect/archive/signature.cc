@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "inspect/digit_runs.h"
+
 namespace exeat::inspect::archive {
 namespace {
 
@@ -84,6 +86,22 @@ Sighting find_signature(ByteFinder& finder, size_t from) {
     if (signature != Signature::kNone) return {signature, at};
   }
   return {Signature::kNone, bytes.size()};
+}
+
+bool may_hold_archive(std::string_view file) {
+  using enum Signature;
+  ByteFinder finder(file, ByteClass::kSignature);
+  for (Sighting next = find_signature(finder, 0); next.signature != kNone;
+       next = find_signature(finder, next.at + 1)) {
+    if (next.signature != kPartial && next.signature != kBlankLine) return true;
+  }
+  return std::ranges::any_of(find_base64_runs(file), [file](Span run) {
+    const auto starts = [digits = run.of(file)](std::string_view each) {
+      return digits.starts_with(each);
+    };
+    return std::ranges::any_of(kBase64Signatures, starts) ||
+           std::ranges::any_of(kHexSignatures, starts);
+  });
 }
 
 Opacity opacity_of(std::string_view bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -34,6 +35,14 @@ struct Sighting {
 Signature identify(std::string_view bytes);
 // The first signature from `from` on. `finder` is for ByteClass::kSignature.
 Sighting find_signature(ByteFinder& finder, size_t from);
+
+// How gzip, zip and zstd start in base64, and in hex.
+constexpr auto kBase64Signatures = std::to_array<std::string_view>({"H4sI", "UEsDB", "KLUv"});
+constexpr auto kHexSignatures = std::to_array<std::string_view>(
+    {"1f8b08", "1F8B08", "504b0304", "504B0304", "28b52ffd", "28B52FFD"});
+
+// Whether there is a signature of something packed, as it is or at the start of a run of digits.
+bool may_hold_archive(std::string_view file);
 
 // Whether a file that starts with `bytes` is of a format that we do not open.
 struct Opacity {

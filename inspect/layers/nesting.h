@@ -16,11 +16,14 @@ constexpr size_t kShortestArchive = 21;
 // Where a layer stands among the others.
 struct Nesting {
   Nesting in_digits() const { return {depth + 1, true, true}; }
-  Nesting in_archive() const { return {depth + 1, is_in_text, false}; }
+  Nesting in_archive(bool is_a_file) const {
+    return {depth + 1, may_be_broken || is_a_file, false};
+  }
 
   size_t depth = 0;
-  // In a head, or below base64 or hex. A text often quotes only a part of an archive.
-  bool is_in_text = false;
+  // A broken archive is usual here. A text quotes a part of one, a message carries a part, and a
+  // repository has one among its test data.
+  bool may_be_broken = false;
   // Much of it is bytes of no meaning.
   bool is_noise = false;
 };

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "inspect/alphabet.h"
+#include "inspect/archive/signature.h"
 #include "inspect/digit_runs.h"
 
 namespace exeat::inspect {
@@ -23,11 +24,6 @@ constexpr Values kBase64 =
     values_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/",
               "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
 constexpr Values kHex = values_of("0123456789abcdef", "0123456789ABCDEF");
-
-// gzip, zip and zstd.
-constexpr auto kBase64Signatures = std::to_array<std::string_view>({"H4sI", "UEsDB", "KLUv"});
-constexpr auto kHexSignatures = std::to_array<std::string_view>(
-    {"1f8b08", "1F8B08", "504b0304", "504B0304", "28b52ffd", "28B52FFD"});
 
 inline void decode_base64_group(const char* digits, char* out) {
   const auto value = [digits](size_t i) -> uint32_t {
@@ -65,7 +61,7 @@ const Radix& Radix::base64() {
                             .shortest_run = kShortestBase64Run,
                             .long_run = 48,
                             .text_digits = 12,
-                            .signatures = kBase64Signatures,
+                            .signatures = archive::kBase64Signatures,
                             .is_digit = is_base64,
                             .decode = decode_base64,
                             .find_text_in_block = fastest_kernels().find_base64_text};
@@ -79,7 +75,7 @@ const Radix& Radix::hex() {
                             .shortest_run = kShortestHexRun,
                             .long_run = 72,
                             .text_digits = 22,
-                            .signatures = kHexSignatures,
+                            .signatures = archive::kHexSignatures,
                             .is_digit = is_hex_digit,
                             .decode = decode_hex,
                             .find_text_in_block = fastest_kernels().find_hex_text};

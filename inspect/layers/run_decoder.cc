@@ -55,7 +55,7 @@ size_t RunDecoder::read_outside(std::string_view text, std::span<const Span> run
     if (run.size() == 0) continue;
     // Most runs are names and hashes, and need no more than this.
     if (run.end == text.size() || run.size() >= radix_.long_run ||
-        LineBreak::can_start_with(text[run.end]) || starts_archive(run.of(text)) ||
+        LineBreak::can_start_with(text[run.end]) || has_signature(run.of(text)) ||
         spells_text(text, run)) {
       state_ = State::kInLine;
       return run.begin;
@@ -87,15 +87,17 @@ size_t RunDecoder::read_break(std::string_view text, size_t at) {
     state_ = State::kInLine;
     is_wrapped_ = digits_.count() - line_begin_ >= kWrappedWidth;
     line_begin_ = digits_.count();
+    if (search_.opens_archives) unchecked_lines_.push_back(line_begin_);
   } else {
     end_run();
   }
   return at;
 }
 
-bool RunDecoder::starts_archive(std::string_view run) const {
-  return run.size() * radix_.digit_bits >= kShortestArchive * 8 &&
-         std::ranges::any_of(radix_.signatures, [run](auto each) { return run.starts_with(each); });
+bool RunDecoder::has_signature(std::string_view digits) const {
+  return std::ranges::any_of(radix_.signatures, [digits](std::string_view each) {
+    return digits.front() == each.front() && digits.starts_with(each);
+  });
 }
 
 bool RunDecoder::spells_text(std::string_view text, Span run) const {
@@ -114,6 +116,7 @@ void RunDecoder::end_run() {
   digits_.keep_last(0);
   run_begin_ = line_begin_ = examined_ = digits_.count();
   is_wrapped_ = false;
+  unchecked_lines_.clear();
 }
 
 // Gives the digits that have come since the last call to the lanes that want them.
@@ -143,13 +146,23 @@ void RunDecoder::examine() {
 void RunDecoder::look_for_archives() {
   const Span range{std::max(run_begin_, step_back(examined_, kLongestSignature)),
                    std::min(digits_.count(), run_begin_ + kLongestPreamble)};
-  if (range.begin >= range.end) return;
-  for (const std::string_view signature : radix_.signatures) {
-    const size_t at = digits_.of(range).find(signature);
-    if (at == std::string_view::npos) continue;
-    const size_t alignment = (range.begin + at - run_begin_) & (radix_.group_digits - 1);
-    lane(alignment).take({alignment == 0 ? run_begin_ : range.begin + at, kNowhere});
+  for (size_t i = 0; i < radix_.signatures.size() && range.begin < range.end; ++i) {
+    const size_t at = digits_.of(range).find(radix_.signatures[i]);
+    if (at != std::string_view::npos) open_archive(range.begin + at);
   }
+  std::erase_if(unchecked_lines_, [this](size_t line) {
+    if (line + kLongestSignature > digits_.count()) return false;
+    if (has_signature(digits_.of({line, line + kLongestSignature}))) open_archive(line);
+    return true;
+  });
+}
+
+// The lane starts early enough for the text that examine() has yet to find.
+void RunDecoder::open_archive(size_t digit) {
+  const size_t alignment = (digit - run_begin_) & (radix_.group_digits - 1);
+  const size_t earliest = std::max(run_begin_, step_back(examined_, radix_.text_digits + kMargin));
+  const size_t begin = digit - ((digit - earliest) & ~(radix_.group_digits - 1));
+  lane(alignment).take({alignment == 0 ? run_begin_ : begin, kNowhere});
 }
 
 void RunDecoder::follow(Span text) {
@@ -198,10 +211,8 @@ size_t RunDecoder::pending() const {
   }
   // An answer that pauses at a line end may be waiting for the client.
   const bool has_wide_line = digits_.count() - line_begin_ >= kWrappedWidth;
-  const bool holds_lines = state_ == State::kInLine
-                               ? is_wrapped_
-                               : has_wide_line && search_.direction == Direction::kRequest;
-  if (holds_lines) {
+  const bool is_in_lines = state_ == State::kInLine ? is_wrapped_ : has_wide_line;
+  if (is_in_lines && search_.direction == Direction::kRequest) {
     first = std::min(first, std::max(run_begin_, step_back(digits_.count(), kMaxSecretSpan)));
   }
   return lines_.source_of(first);

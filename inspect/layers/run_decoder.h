@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "inspect/layers/digits.h"
 #include "inspect/layers/line_break.h"
@@ -41,11 +42,12 @@ class RunDecoder : Pinned {
   size_t read_outside(std::string_view text, std::span<const Span> runs, size_t at);
   size_t read_line(std::string_view text, std::span<const Span> runs, size_t at);
   size_t read_break(std::string_view text, size_t at);
-  bool starts_archive(std::string_view run) const;
+  bool has_signature(std::string_view digits) const;
   bool spells_text(std::string_view text, Span run) const;
   void end_run();
   void examine();
   void look_for_archives();
+  void open_archive(size_t digit);
   void follow(Span text);
   Lane& lane(size_t alignment);
   void deliver(Ending ending, Sightings& sightings);
@@ -64,6 +66,7 @@ class RunDecoder : Pinned {
   SourceMap lines_;
   size_t run_begin_ = 0;
   size_t line_begin_ = 0;
+  std::vector<size_t> unchecked_lines_;  // Where they begin. Each may start an archive.
   size_t examined_ = 0;
   bool is_wrapped_ = false;
   std::array<std::unique_ptr<Lane>, Radix::kMaxGroupDigits> lanes_;

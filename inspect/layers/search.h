@@ -18,6 +18,8 @@ struct Sighting {
   bool can_mask = true;
   // Not zero for matches in an archive: how many they are. The span is then only near them.
   uint32_t packed = 0;
+  // It only lengthens the mask of an earlier one.
+  bool is_repeat = false;
 };
 
 using Sightings = std::vector<Sighting>;
@@ -34,7 +36,7 @@ struct SearchTerms {
   bool opens_archives = false;
   bool may_be_form = false;
   bool is_lower_cased = false;
-  // It goes on past what the gateway would stop at.
+  // It goes on past what cannot be inspected.
   bool lists_all = false;
   // The next fragment is the last, so the layers need remember nothing of its end.
   bool is_ending = false;

@@ -64,6 +64,7 @@ class Unescaper::Pass {
   void run(ByteFinder& finder, size_t plain, bool flushes) {
     copy_until(plain);
     while (at_ < bytes_.size()) {
+      if (stream_.is_in_indent_ && take_indent()) continue;
       if (open_.empty()) {
         if (!introduces(bytes_[at_])) copy_until(next_escape(finder, at_, needs_));
         if (at_ == bytes_.size() || take_simple_escape()) continue;
@@ -84,6 +85,15 @@ class Unescaper::Pass {
     stream_.map_.add(stream_.written_ + size_, position(), {});
     size_ += bytes_.copy(&piece_.storage[size_], end - at_, at_);
     at_ = end;
+  }
+
+  bool take_indent() {
+    stream_.is_in_indent_ = false;
+    if (bytes_[at_] != '+') return false;
+    write(' ', Span{0, 1}.shifted(position()), false);
+    ++at_;
+    stream_.is_in_indent_ = true;
+    return true;
   }
 
   bool take_simple_escape() {
@@ -153,6 +163,8 @@ class Unescaper::Pass {
       piece_.storage[size_] = static_cast<char>(value);
     }
     size_ += size;
+    // "%0A", or "%5Cn".
+    stream_.is_in_indent_ = value == '\n' && (source.size() == 3 || source.size() == 4);
     stream_.map_.add(result, source.begin, {source.size(), size});
     if (!is_change) return;
     std::vector<Span>& changes = piece_.changes;
@@ -171,8 +183,9 @@ class Unescaper::Pass {
 
 void Unescaper::feed(std::string_view bytes, bool flushes, Needs needs, Piece& piece) {
   ByteFinder finder(bytes, needs.every_escape ? ByteClass::kAnyEscape : ByteClass::kTokenEscape);
-  const size_t plain = open_.empty() ? next_escape(finder, 0, needs) : 0;
-  if (open_.empty() && plain == bytes.size()) {
+  const bool is_at_rest = open_.empty() && !is_in_indent_;
+  const size_t plain = is_at_rest ? next_escape(finder, 0, needs) : 0;
+  if (is_at_rest && plain == bytes.size()) {
     map_.add(written_, received_, {});
     written_ += bytes.size();
     piece.text = bytes;

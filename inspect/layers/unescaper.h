@@ -51,6 +51,8 @@ class Unescaper {
   std::vector<Cell> open_;
   size_t received_ = 0;
   size_t written_ = 0;
+  // After a percent-escaped line end. A form indents with '+', which would read as base64.
+  bool is_in_indent_ = false;
 };
 
 }  // namespace exeat::inspect

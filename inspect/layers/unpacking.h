@@ -26,8 +26,10 @@ class Unpacking final : ArchiveReader::Contents {
 
  private:
   bool take(std::string_view bytes, bool ends_member) override;
+  bool pause() override;
   size_t cleared() const override;
   bool on_trouble(Trouble trouble) override;
+  void scan_member(std::string_view bytes, Ending ending);
   void count(const Sighting& sighting);
 
   Search& search_;
@@ -36,6 +38,9 @@ class Unpacking final : ArchiveReader::Contents {
   size_t received_ = 0;
   size_t taken_ = 0;
   std::unique_ptr<Layer> member_;
+  bool is_paused_ = false;
+  // A match in this text is to be masked, and so all the rest of the text is.
+  const Detector* masked_for_ = nullptr;
   Tally tally_;      // For the member.
   Sightings found_;  // One for each detector, during feed().
 };

@@ -155,6 +155,10 @@ std::string note_on_body(const RuleSet& rules, const Request& request, const Rul
                      quote_with_body(selected->first()), selected->first().source);
 }
 
+bool covers_repository(const Rule& rule, std::string_view repository) {
+  return covers_path(rule, normal_form(fmt::format("/{}{}", repository, kService)));
+}
+
 bool share_a_format(const Rule& a, const Rule& b) {
   return a.pattern.body && b.pattern.body && a.pattern.body->format == b.pattern.body->format;
 }

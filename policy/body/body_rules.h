@@ -58,6 +58,8 @@ bool precedes_ruled_push(const RuleSet& rules, const Request& request);
 // For `explain`: how the outcome depends on the body; empty if it does not.
 std::string note_on_body(const RuleSet& rules, const Request& request, const Rule& allowed_by);
 
+// Whether the path of a `git` rule reaches pushes to a repository such as "acme/app".
+bool covers_repository(const Rule& rule, std::string_view repository);
 // Whether both read bodies, and in one way.
 bool share_a_format(const Rule& a, const Rule& b);
 

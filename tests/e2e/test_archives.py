@@ -17,6 +17,7 @@ import zstandard
 from harness.handlers import MIB
 from harness.made_up import TOKEN
 from harness.program import BINARY, findings
+from harness.waiting import wait_until
 
 BLOCKED, REFUSED = (403, "sensitive_data"), (403, "uninspectable")
 # Sanitizers keep up to 256 MiB that has been freed.
@@ -116,6 +117,42 @@ def test_a_streamed_archive_is_stopped_before_the_token_can_be_unpacked(sandbox,
     assert len(unpacked) > MIB and TOKEN[:12] not in unpacked and not got.complete
 
 
+def test_a_whole_gzip_passes_without_waiting_for_another(sandbox, origin):
+    message = b"\1\0\0\0\0" + gzip.compress(b"ends in a long word: abcdefghijklmnop")
+    with sandbox.connect() as client:
+        call = client.start("POST", "/messages")
+        call.write(message)
+        got = origin.wait_for("/messages")
+        wait_until(lambda: got.body == message, "the whole message")
+        call.send_regardless(b"\1\0\0\0\0" + gzip.compress(TOKEN))
+        assert call.response().outcome == BLOCKED
+
+
+@pytest.mark.parametrize("pack", [tar_of, zip_of, PACKERS["tar.gz"]], ids=["tar", "zip", "tar.gz"])
+def test_a_broken_file_in_a_sound_archive_is_only_recorded(shared_lab, sandbox, pack):
+    body = pack(zip_of(b"file")[:-30])
+    assert sandbox.post("api.test/fixture", body).status == 200
+    assert findings(shared_lab.exeat.result_of("/fixture")) == [("uninspected:zip", "log", 1)]
+    assert sandbox.post("api.test/strict/3", body).outcome == REFUSED
+
+
+@pytest.mark.parametrize("padding", [0, 3 * MIB])
+def test_an_archive_in_base64_is_redacted_from_its_token_on(shared_lab, sandbox, origin, padding):
+    content = b"\n".join(
+        [random.Random(3).randbytes(padding), b"pad " * 9999, TOKEN, NOISE.hex().encode()]
+    )
+    digits = base64.b64encode(gzip.compress(content)).decode()
+    body = json.dumps({"output": digits, "next": "stays"}).encode()
+    assert sandbox.post("api.test/redacting/3", body).status == 200
+    sent = json.loads(origin.requests[-1].body)
+    kept = sent["output"].rstrip("=").rstrip("*")
+    assert sent["next"] == "stays" and digits.startswith(kept) and len(kept) < len(digits)
+    assert TOKEN[:12] not in zlib.decompressobj(31).decompress(
+        base64.b64decode(kept[: len(kept) // 4 * 4])
+    )
+    assert findings(shared_lab.exeat.result_of("/redacting/3")) == [("github-token", "redact", 1)]
+
+
 def test_a_token_in_an_archive_cannot_be_redacted(sandbox):
     assert sandbox.post("api.test/redacting/1", TOKEN).status == 200
     assert sandbox.post("api.test/redacting/2", zip_of(TOKEN)).outcome == BLOCKED
@@ -140,6 +177,7 @@ BAD = {
     "short gzip": (lambda: gzip.compress(NOISE)[:-100], "gzip data ends too early"),
     "short zip": (lambda: zip_of(b"file")[:-30], "zip archive ends too early"),
     "short tar": (lambda: multipart(tar_of(NOISE)[:-100_000]), "ends inside a member"),
+    "short tar in gzip": (lambda: gzip.compress(tar_of(NOISE)[:-100_000]), "inside a member"),
     "corrupt gzip": (lambda: flipped(gzip.compress(NOISE), 5000), "gzip data is corrupt"),
     "corrupt zip": (lambda: flipped(zip_of(b"file"), 5000), "zip archive is corrupt"),
 }

@@ -151,7 +151,9 @@ def test_a_canary_revokes_the_sandbox_that_sends_it(lab, canary):
     assert bystander.get("api.test/bait").body == BAIT.encode()
 
     for send in (
-        lambda sandbox: sandbox.post("api.test/", base64.b64encode(gzip.compress(BAIT.encode()))),
+        lambda sandbox: sandbox.post(
+            "api.test/", gzip.compress(TOKEN + b" " * 99_999 + BAIT.encode())
+        ),
         lambda sandbox: sandbox.post(
             "api.test/", encode("zstd", BAIT.encode()), coding_header("zstd")
         ),

@@ -1,5 +1,7 @@
 """Pushes by real git, under rules on refs and with their packs scanned."""
 
+import base64
+import gzip
 import random
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from harness.handlers import MIB, GitServer
 from harness.lab import SECRET
 from harness.made_up import TOKEN
+from harness.program import findings
 from harness.sandbox import basic
 
 FORGE = {"allow": "git.test", "credential": "forge"}
@@ -118,6 +121,53 @@ def test_a_token_that_a_delta_completes_is_found_under_a_git_rule(lab):
     clone.git("push", "origin", "HEAD:agent/old")
     clone.commit(PROSE.encode().replace(b"Line 200", TOKEN))
     assert "(exeat: sensitive_data)" in clone.refused("origin", "HEAD:agent/old")
+
+
+@pytest.mark.parametrize("spell", [bytes, base64.encodebytes], ids=["raw", "base64"])
+def test_a_change_to_a_committed_archive_is_unpacked_whole(lab, spell):
+    clone = Clone(lab, AGENT_BRANCHES)
+    noise = random.Random(1).randbytes(100_000).hex().encode()
+    clone.commit(spell(gzip.compress(noise, mtime=0)))
+    clone.commit(spell(gzip.compress(noise + b" " + TOKEN, mtime=0)))
+    clone.commit(spell(gzip.compress(noise + b" " + PROSE.encode(), mtime=0)))
+    assert "(exeat: sensitive_data)" in clone.refused("origin", "HEAD:agent/old")
+
+
+def test_a_delta_without_its_base_is_recorded_and_a_rule_can_refuse_it(lab):
+    clone = Clone(lab, FORGE)
+    clone.commit(PROSE.encode() + b"more")
+    clone.git("push", "origin", "main")
+    result = lab.exeat.result_of("/acme/app.git/git-receive-pack")
+    assert (result["inspected"], findings(result)) == (False, [("uninspected:git-delta", "log", 1)])
+
+    lab.reload({**FORGE, "uninspectable": "block-all"}, credentials=CREDENTIALS)
+    clone.commit(PROSE.encode() + b"more and more")
+    assert "push with -c pack.window=0" in clone.refused("origin", "main")
+    clone.git("-c", "pack.window=0", "push", "origin", "main")
+
+
+def test_a_history_with_deltas_and_a_broken_fixture_passes_under_a_git_rule(lab):
+    clone = Clone(lab, AGENT_BRANCHES)
+    for number in range(12):
+        clone.commit(PROSE.encode() + b"%d" % number, f"file-with-a-long-name-{number}")
+    clone.commit(gzip.compress(PROSE.encode())[:-40], "fixture.gz")
+    clone.git("push", "origin", "HEAD:agent/old")
+    result = lab.exeat.result_of("/acme/app.git/git-receive-pack")
+    assert findings(result) == [("uninspected:gzip", "log", 1)]
+
+
+@pytest.mark.parametrize(
+    ("git", "cause"),
+    [
+        ({"refs": "main,master"}, "write a list like"),
+        ({"refs": "origin/main"}, "nothing under 'refs' can be named"),
+        ({"repositories": "git.test/acme/app"}, "starts with the host"),
+        ({"repositories": "other/app"}, "outside the rule's path"),
+    ],
+)
+def test_a_deny_that_could_never_match_is_an_error(lab, git, cause):
+    lab.configure({"deny": "git.test/acme/**", "git": git})
+    assert cause in lab.exeat.refusal("check")
 
 
 def test_a_push_that_streams_is_refused_in_gits_words_too(lab):

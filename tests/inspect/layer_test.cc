@@ -139,6 +139,22 @@ TEST_CASE("the smallest archive is opened") {
   }
 }
 
+TEST_CASE("an archive is opened on a line that follows other base64") {
+  for (size_t extra = 0; extra < 4; ++extra) {
+    const std::string body =
+        letters(400 + extra) + "\n" + url_safe(compress("gzip", github_token()));
+    Replay{}.blocks(body, "github-token", 405);
+  }
+}
+
+TEST_CASE("base64 is read in a form that indents its lines") {
+  const std::string block = wrapped(to_base64(repeat("ab ", 12) + github_token()), 64, "\n    ");
+  for (const std::string& text : {block, json_escaped(block)}) {
+    const std::string body = "file=" + replaced(percent_encode(text), "%20", "+");
+    Replay{}.blocks(body, "github-token", body.size());
+  }
+}
+
 TEST_CASE("a mask covers all that spells the match, and no more") {
   const Rules rules{.patterns = {{"id", R"(CUST-\d{7})", true, true, Action::kRedact}}};
   const Replay in{rules, kIn};
@@ -207,6 +223,7 @@ TEST_CASE("an answer that pauses at the end of a line of base64 is not held") {
   Scanning scanning;
   const std::string lines = wrapped(to_base64(letters(114)), 76, "\n");
   CHECK(Stream(scanning, kIn).send(lines).out == lines);
+  CHECK(Stream(scanning, kIn).send(lines + "ok").out == lines + "ok");
 }
 
 TEST_CASE("a piece of an archive that a text quotes is recorded, and passes") {
