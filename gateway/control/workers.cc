@@ -48,10 +48,13 @@ Result<> Workers::start(const Setup& setup) {
 }
 
 void Workers::stop() {
-  on_each(&Worker::cut_short);
   on_each([](Worker& worker) {
-    worker.close();
-    worker.loop().stop();
+    worker.cut_short();
+    // Posted from the loop itself, so that it follows the end of the turn, which sends last words.
+    worker.loop().post([&worker] {
+      worker.close();
+      worker.loop().stop();
+    });
   });
   for (std::thread& thread : std::exchange(threads_, {})) thread.join();
   if (keys_) keys_->stop();
