@@ -78,8 +78,9 @@ Result<policy::Marks> read_marks(const json::value& body) {
   const json::value* const marks = member(body, "marks");
   if (marks == nullptr) return policy::Marks();
   const std::vector<std::string> names = texts_at(body, "marks");
-  if (marks->is_array() && marks->get_array().size() == names.size())
+  if (marks->is_array() && marks->get_array().size() == names.size()) {
     return policy::Marks::parse(names);
+  }
   return fail(R"("marks" is a list of names; write it like ["private"])");
 }
 

@@ -19,11 +19,11 @@ constexpr uint32_t kMaxDistinct = 100;
 
 // A file's `parts` stand in its expressions as <name>. A part may use those above it.
 std::string expand(std::string text, const Node& parts) {
-  for (auto part = parts.children.rbegin(); part != parts.children.rend(); ++part) {
-    const std::string name = '<' + part->key + '>';
-    for (size_t at = 0; (at = text.find(name, at)) != std::string::npos;
-         at += part->scalar.size()) {
-      text.replace(at, name.size(), part->scalar);
+  for (size_t i = parts.children.size(); i-- > 0;) {
+    const Node& part = parts.children[i];
+    const std::string name = '<' + part.key + '>';
+    for (size_t at = 0; (at = text.find(name, at)) != std::string::npos; at += part.scalar.size()) {
+      text.replace(at, name.size(), part.scalar);
     }
   }
   return text;

@@ -135,8 +135,10 @@ Result<std::vector<Canary>> read_canaries(const Node& section, const Credentials
         "each canary has a name; write it like 'canaries: {{bait: {{value: TEXT}}}}'");
   }
   std::vector<Canary> canaries;
-  for (const Node& member : section.children)
+  canaries.reserve(section.children.size());
+  for (const Node& member : section.children) {
     canaries.push_back(EXEAT_TRY(read_canary(member, credentials)));
+  }
   return canaries;
 }
 

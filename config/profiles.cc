@@ -196,8 +196,9 @@ Result<Profiles> read_profiles(const Node& section, const Credentials& credentia
     draft.profile.detectors = EXEAT_TRY(draft.node->locate(cache.get(draft.inspection)));
     bind_detectors(draft.profile);
     draft.profile.canaries = canaries;
-    if (!canaries.empty())
+    if (!canaries.empty()) {
       draft.profile.canary_detectors = draft.profile.detectors->canaries_only();
+    }
     const auto profile = std::make_shared<const Profile>(std::move(draft.profile));
     profiles[profile->name] = profile;
   }

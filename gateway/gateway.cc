@@ -94,8 +94,9 @@ Registrar Gateway::registrar() {
   };
   registrar.revoke = [this](const std::string& id, const Cause& cause) {
     loop_.post([this, id, cause] {
-      if (const Result<> ended = sandboxes_.revoke_for(id, cause); !ended)
+      if (const Result<> ended = sandboxes_.revoke_for(id, cause); !ended) {
         report(ended.error().message);
+      }
     });
   };
   return registrar;

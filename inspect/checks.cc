@@ -83,8 +83,9 @@ bool is_real_password(std::string_view text, Span match) {
   if (is_variable || changes < kPlain) return false;
   if (changes >= kRandom) return true;
   const std::string lower = to_lower(password);
-  return std::ranges::any_of(password, is_digit) &&
-         std::ranges::none_of(kWords, [&](auto word) { return lower.find(word) != lower.npos; });
+  return std::ranges::any_of(password, is_digit) && std::ranges::none_of(kWords, [&](auto word) {
+           return lower.find(word) != std::string::npos;
+         });
 }
 
 // A signed URL or form names the key that signed it, and that id opens nothing.

@@ -85,8 +85,9 @@ NeedleIndex::NeedleIndex(std::vector<Needle> needles) : needles_(std::move(needl
   for (uint32_t index = 0; index < needles_.size(); ++index) {
     const std::string_view bytes = needles_[index].bytes.reveal();
     const std::string_view tail = bytes.substr(bytes.size() + 1 - gram_bytes_ - stride_);
-    if (tail.size() < kShortestBase64Run || !std::ranges::all_of(tail, is_base64))
+    if (tail.size() < kShortestBase64Run || !std::ranges::all_of(tail, is_base64)) {
       grams_are_in_runs_ = false;
+    }
     for (size_t back = 0; back < stride_; ++back) {
       const auto offset = static_cast<uint32_t>(bytes.size() - gram_bytes_ - back);
       grams_.push_back({hash_at(&bytes[offset]), index, offset});

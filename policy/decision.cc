@@ -65,8 +65,9 @@ bool gives_marks(const Rule& rule, const Request& request) {
     return false;
   }
   const std::string_view path = request.head.path();
-  if (pattern.path.is_any() || is_plain_path(path))
+  if (pattern.path.is_any() || is_plain_path(path)) {
     return pattern.path.matches_widely({path, path});
+  }
   const Readings readings = readings_of(path);
   const std::string as_sent = normal_form(readings.paths.front());
   return !readings.complete || std::ranges::any_of(readings.paths, [&](const auto& reading) {

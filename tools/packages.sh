@@ -17,9 +17,9 @@ run_packages=(
   ca-certificates python3 openssl git curl
 )
 
-test_packages=(python3-venv ca-certificates curl git openssl nghttp2-client clang-tidy-19)
+test_packages=(python3-venv ca-certificates curl git openssl nghttp2-client clang-tidy-22)
 
-check_packages=(clang-format-19 clang-tidy-19 shellcheck python3-venv ca-certificates git)
+check_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv ca-certificates git)
 
 # Real clients. The last lines are the libraries of what tests/clients/setup.sh unpacks.
 client_packages=(

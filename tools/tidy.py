@@ -18,7 +18,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+# Older versions walk every system header too, which takes over twice as long.
+TIDY = "clang-tidy-22"
 # The flags are GCC's, and GCC has already judged its own warnings.
 TIDY_OPTIONS = ("--quiet", "--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error")
 FORGET_AFTER_SECONDS = 30 * 24 * 3600
@@ -74,7 +75,7 @@ class Runner:
 
         started = time.monotonic()
         command: list[str | Path] = [TIDY, *TIDY_OPTIONS, "-p", self._build, unit.source]
-        # Version 19 takes HeaderFilterRegex from the current folder's settings, not the file's.
+        # It takes HeaderFilterRegex from the current folder's settings, not the file's.
         done = subprocess.run(command, cwd=self._root, capture_output=True, text=True)
         passed = done.returncode == 0
         # A file that was edited meanwhile may not be the one that passed.

@@ -115,8 +115,9 @@ void Exchange::on_request_end(Fields& trailers) {
     return;
   }
   if (push_) overhear_push({}, true);
-  if (stage_ >= Stage::kDraining || !passes(passage_->request_end(head_, trailers, upload_)))
+  if (stage_ >= Stage::kDraining || !passes(passage_->request_end(head_, trailers, upload_))) {
     return;
+  }
   upload_.end(trailers);
   record_if_judged();
   complete_if_done();

@@ -22,8 +22,9 @@ inspect::SecretSet Keyring::make_secret_set() const {
   std::vector<inspect::NamedSecret> named;
   auto unsealed = secrets_.begin();
   const auto add_next = [&](std::string_view name, bool is_canary) {
-    for (const SecretVersion& version : *unsealed++)
+    for (const SecretVersion& version : *unsealed++) {
       named.push_back({name, &version.value, is_canary});
+    }
   };
   // Credentials come first: a value that is a canary too must still be masked in answers.
   for (const auto& credential : profile_->credentials) add_next(credential->secret.name, false);

@@ -222,8 +222,9 @@ void ArchiveReader::give_up(Trouble::Kind kind, std::string_view cause) {
   if (is_news) members_.report({kind, attempt_.format->name, cause});
   members_.write({}, /*ends_member=*/true);
 
-  if (!(attempt_.is_anchored && kind == Trouble::Kind::kOpaque))
+  if (!attempt_.is_anchored || kind != Trouble::Kind::kOpaque) {
     wasted_ += attempt_.format->set_up_work;
+  }
   if (kind != Trouble::Kind::kOverLimit && can_go_back() && cursor_ > attempt_.unproven) {
     wasted_ += cursor_ - attempt_.unproven;
     cursor_ = attempt_.unproven;

@@ -89,8 +89,9 @@ class PackUnpacker final : public Unpacker {
   Progress read_pack_header(Window input) {
     if (input.bytes.size() < kPackHeaderBytes) return {.state = kStarved, .settled = true};
     uint32_t count = 0;
-    for (const char byte : input.bytes.substr(8, 4))
+    for (const char byte : input.bytes.substr(8, 4)) {
       count = (count << 8U) | static_cast<uint8_t>(byte);
+    }
     objects_left_ = count;
     return {.consumed = kPackHeaderBytes, .settled = true};
   }

@@ -85,8 +85,9 @@ const Radix& Radix::hex() {
 uint64_t Radix::find_text(std::string_view text, Span within) const {
   const size_t places = std::min(step_back(within.size() + 1, text_digits), text_step());
   const uint64_t wanted = (uint64_t{1} << places) - 1;
-  if (within.begin + kBlockBytes <= text.size())
+  if (within.begin + kBlockBytes <= text.size()) {
     return find_text_in_block(&text[within.begin]) & wanted;
+  }
   std::array<char, kBlockBytes> padded{};
   text.copy(padded.data(), padded.size(), within.begin);
   return find_text_in_block(padded.data()) & wanted;

@@ -17,8 +17,9 @@ constexpr size_t kLongestFirstName = 256;
 }  // namespace
 
 Stack::Stack(const SearchTerms& terms, Nesting nesting) : search_(terms), top_(search_, nesting) {
-  if (terms.may_be_form && search_.reads_spaces)
+  if (terms.may_be_form && search_.reads_spaces) {
     form_ = std::make_unique<Reading>(search_, nesting.is_noise);
+  }
 }
 
 void Stack::feed(std::string_view bytes, Ending ending, Sightings& sightings) {

@@ -31,8 +31,9 @@ bool can_stay(std::string_view rest, Unescaper::Needs needs) {
   // One of its digits may be an escape itself. That of "%\n" is not.
   for (size_t at = 1; at < (rest[0] == '%' ? 3 : kLongest); ++at) {
     const char next = at + 1 < rest.size() ? rest[at + 1] : '\\';
-    if (rest[at] == '%' || (rest[at] == '\\' && (next == 'u' || next == 'x' || introduces(next))))
+    if (rest[at] == '%' || (rest[at] == '\\' && (next == 'u' || next == 'x' || introduces(next)))) {
       return false;
+    }
   }
   return true;
 }

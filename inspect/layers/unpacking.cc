@@ -18,8 +18,9 @@ void Unpacking::feed(std::string_view bytes, bool ends, Sightings& sightings) {
   if (!reader_.feed(bytes, ends)) search_.is_over = true;
   received_ += bytes.size();
   const Span span{std::min(held_from, step_back(received_, 1)), received_};
-  if (masked_for_ != nullptr)
+  if (masked_for_ != nullptr) {
     sightings.push_back({.detector = masked_for_, .span = span, .is_repeat = true});
+  }
   for (Sighting& sighting : found_) {
     sighting.span = span;
     sightings.push_back(sighting);
@@ -32,8 +33,9 @@ void Unpacking::feed(std::string_view bytes, bool ends, Sightings& sightings) {
 }
 
 bool Unpacking::take(std::string_view bytes, bool ends_member) {
-  if (!member_)
+  if (!member_) {
     member_ = std::make_unique<Layer>(search_, nesting_.in_archive(reader_.unpacks_a_file()));
+  }
   taken_ += bytes.size();
   is_paused_ = false;
   scan_member(bytes, ends_member ? Ending::kFinal : Ending::kOpen);

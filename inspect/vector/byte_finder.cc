@@ -9,7 +9,7 @@ void ByteFinder::classify_from(size_t offset) {
   const std::string_view rest = text_.substr(begin_);
   const size_t readable = (rest.size() - std::min(rest.size(), kClassifierReach)) / kBlockBytes;
   const size_t whole = std::min(readable, kStretchBlocks + 1);
-  if (whole > 0) kernels.classify(kind_, rest.data(), whole, members_.data());
+  if (whole > 0) kernels.classify(kind_, &rest.front(), whole, members_.data());
 
   size_t blocks = whole;
   for (; blocks <= kStretchBlocks && blocks * kBlockBytes < rest.size(); ++blocks) {

@@ -17,10 +17,10 @@ class KernelsFor {
   }
 
  private:
-  using Vector = typename Lanes::Vector;
-  using Unsigned = typename Lanes::Unsigned;
-  using Groups = typename Lanes::Groups;
-  using Words = typename Lanes::Words;
+  using Vector = Lanes::Vector;
+  using Unsigned = Lanes::Unsigned;
+  using Groups = Lanes::Groups;
+  using Words = Lanes::Words;
 
   static void classify(ByteClass kind, const char* text, size_t blocks, uint64_t* words) {
     switch (kind) {
@@ -83,7 +83,7 @@ class KernelsFor {
     static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
     size_t at = 0;
     for (; at + sizeof(Vector) <= count; at += sizeof(Vector)) {
-      const Groups six = reinterpret_cast<Groups>(base64_values(load(digits + at)));
+      const auto six = reinterpret_cast<Groups>(base64_values(load(digits + at)));
       const Groups bytes = ((six & 0x3FU) << 2U) | ((six >> 12U) & 0x03U) |
                            ((six & 0x0F00U) << 4U) | ((six >> 10U) & 0x0F00U) |
                            ((six & 0x030000U) << 6U) | ((six >> 8U) & 0x3F0000U);

@@ -32,7 +32,7 @@ std::optional<size_t> packet_size(std::string_view bytes) {
   if (bytes.size() < kPacketHeadBytes) return std::nullopt;
   size_t size = 0;
   const char* const end = bytes.data() + kPacketHeadBytes;
-  if (std::from_chars(bytes.data(), end, size, 16).ptr != end) return std::nullopt;
+  if (std::from_chars(bytes.begin(), end, size, 16).ptr != end) return std::nullopt;
   // Some servers take an empty line, 0004, for a flush.
   if (size != 0 && (size <= kPacketHeadBytes || size > kMaxPacketBytes)) return std::nullopt;
   return size;

@@ -153,7 +153,7 @@ Result<> check_member(const Provider& provider, std::string_view key, const Json
 // Gemini's `result` is either the tool's own object, or blocks of content.
 bool is_clients_data(const Provider& provider, std::string_view key, const JsonTree& value) {
   return matches_any(provider.data_keys, key) ||
-         (key == "result" && value.kind == Kind::kObject && !find_member(value, "type"));
+         (key == "result" && value.kind == Kind::kObject && find_member(value, "type") == nullptr);
 }
 
 // Every level is looked at, because tools and content can stand in messages, results and batches.

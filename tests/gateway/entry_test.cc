@@ -53,8 +53,9 @@ TEST_CASE("a protocol is known by its first bytes") {
   CHECK(recognise_opening("\r\nGET /") == Opening::kHttp1);
   CHECK(recognise_opening("PROPFIND /") == Opening::kHttp1);
   CHECK(recognise_opening("PRI * HTTP/2.0") == Opening::kHttp2);
-  for (const char* start : {"P", "PRI", "SSH", "\r\n"})
+  for (const char* start : {"P", "PRI", "SSH", "\r\n"}) {
     CHECK(recognise_opening(start) == Opening::kUndecided);
+  }
   for (const std::string& other :
        {"SSH-2.0-x y"s, "\0\0\0\x08"s, "*1\r\n"s, std::string(64, 'A'), std::string(64, '\n')}) {
     CHECK(recognise_opening(other) == Opening::kOther);

@@ -11,8 +11,9 @@ namespace {
 // The detectors that report, through both engines.
 std::string found_in(std::string_view text, Direction direction = kOut) {
   Rules rules;
-  for (const std::string_view group : kGroupNames)
+  for (const std::string_view group : kGroupNames) {
     rules.choices.actions.emplace(group, Choice::kLog);
+  }
   std::vector<std::string> names;
   for (const Engine engine : {Engine::kFastest, Engine::kRe2}) {
     Scanning scanning(rules, engine);

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -32,7 +33,7 @@ Pairs plain_runs(std::string_view text, bool (*is_member)(char), size_t shortest
   return runs;
 }
 
-std::vector<uint64_t> classes_of(const Kernels& kernels, ByteClass kind, std::string_view text) {
+std::vector<uint64_t> classes_of(const Kernels& kernels, ByteClass kind, const std::string& text) {
   std::vector<uint64_t> words(kBlocks);
   kernels.classify(kind, text.data(), kBlocks, words.data());
   return words;
@@ -73,7 +74,7 @@ TEST_CASE("each set of kernels decodes base64, and tells text in it") {
     }
 
     const std::string binary = repeat("\xFF", 21);
-    CHECK(kernels->find_base64_text(to_base64(binary + "nine\tbyte" + binary).data()) ==
+    CHECK(kernels->find_base64_text(to_base64(fmt::format("{0}nine\tbyte{0}", binary)).data()) ==
           uint64_t{1} << 28U);
     CHECK(kernels->find_hex_text(to_hex("\xFF\xFF"
                                         "eleven byte" +

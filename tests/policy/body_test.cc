@@ -68,8 +68,9 @@ Result<Acts> read_push_in_pieces(std::string_view body, size_t size) {
 
 Result<Acts> read_push(std::string_view body) {
   Result<Acts> whole = read_push_in_pieces(body, body.size());
-  for (const size_t size : {1, 3, 7, 64})
+  for (const size_t size : {1, 3, 7, 64}) {
     CHECK(shown(read_push_in_pieces(body, size)) == shown(whole));
+  }
   return whole;
 }
 
@@ -147,8 +148,9 @@ TEST_CASE("no-thin is added to an advertisement, and nothing else is changed") {
   const auto edited = [](std::string_view text, size_t size) {
     NoThinEditor editor;
     std::string out;
-    for (size_t at = 0; at < text.size(); at += size)
+    for (size_t at = 0; at < text.size(); at += size) {
       out += editor.feed(text.substr(at, size), false);
+    }
     return out.append(editor.feed({}, true));
   };
   const std::string start = packet("# service=git-receive-pack\n") + "0000" + packet("version 1\n");
