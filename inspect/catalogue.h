@@ -55,7 +55,7 @@ struct Shape {
   // What may not touch a match. These and the next two may be null.
   const Alphabet* before = nullptr;
   const Alphabet* after = nullptr;
-  // Must pass.
+  // Must pass, unless the checksum does.
   Check check = nullptr;
   // Need not pass. If it does, neither a neighbour nor the look of an example excuses the token.
   Check checksum = nullptr;

@@ -88,6 +88,11 @@ bool is_real_password(std::string_view text, Span match) {
          });
 }
 
+// A program's table of names runs them together, as in "npm_cachingStringRef...".
+bool has_digit(std::string_view text, Span match) {
+  return std::ranges::any_of(match.of(text), is_digit);
+}
+
 // A signed URL or form names the key that signed it, and that id opens nothing.
 bool names_no_signer(std::string_view text, Span match) {
   std::string_view before = Span{step_back(match.begin, 32), match.begin}.of(text);
@@ -164,6 +169,7 @@ constexpr auto kChecks = std::to_array<std::pair<std::string_view, Check>>({
     {"grafana", has_grafana_checksum},
     {"bech32", has_bech32_checksum},
     {"password", is_real_password},
+    {"has-digit", has_digit},
     {"no-signer", names_no_signer},
     {"not-elided", is_not_elided},
     {"no-flag", is_no_flag},

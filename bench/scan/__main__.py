@@ -68,15 +68,16 @@ def speed_report(arguments: argparse.Namespace) -> list[str]:
         return [f"{each:,.0f}" for each in speeds]
 
     ordinary = []
+    measured = {}
     for group, target in ((inputs.TEXTS, 3), (inputs.BASE64, 1)):
         for name, make in group.items():
-            speeds = speed.measure(make, arguments.rounds)
+            speeds = measured[make] = speed.measure(make, arguments.rounds)
             ratio = min(speeds.request, speeds.response) / speeds.re2_set
             ordinary.append(
                 [name, *cells(speeds), f"{ratio:.2f}", str(target), verdict(ratio >= target)]
             )
 
-    usual = speed.measure(inputs.conversation, arguments.rounds).request
+    usual = measured[inputs.conversation].request
     hostile = []
     for name, make in inputs.HOSTILE.items():
         speeds = speed.measure(make, arguments.rounds)
@@ -96,7 +97,7 @@ def main() -> int:
     add("part", nargs="?", choices=PARTS, help="default: all")
     add("--samples", type=int, default=4, help="values for each detector (default: 4)")
     add("--folders", type=Path, nargs="+", help="where to look for false alarms")
-    add("--rounds", type=int, default=7, help="for each speed (default: 7)")
+    add("--rounds", type=int, default=21, help="for each speed (default: 21)")
     arguments = parser.parse_args()
     if min(arguments.samples, arguments.rounds) < 1:
         parser.error("--samples and --rounds must be at least 1")

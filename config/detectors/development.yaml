@@ -23,6 +23,7 @@ detectors:
     prefixes: [npm_]
     form: "{base62:36+}"
     checksum: github
+    check: has-digit
     samples: ["npm_{base62:30}{checksum}"]
   pypi-token: {about: PyPI API token, issuers: [pypi.org], prefixes: [pypi-AgE], form: "{url:50+}", samples: ["pypi-AgEIcHlwaS5vcmc{url:150}"]}
   docker-token: {about: Docker Hub access token, issuers: [docker.io, docker.com], prefixes: [dckr_pat_, dckr_oat_], form: "{url:27+}"}

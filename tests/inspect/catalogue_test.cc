@@ -58,6 +58,7 @@ TEST_CASE("a checksum proves a token that would pass for an example") {
   const std::string start = "ghp_" + ("example" + repeat("7", 23));
   CHECK(found_in(start + "2f6bb8") == "github-token");
   CHECK(found_in(start + "000000") == "");
+  CHECK(found_in("npm_" + repeat("NamesInARow", 4)) == "");
 }
 
 TEST_CASE("a password in a connection string is told from documentation's") {
