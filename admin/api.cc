@@ -29,6 +29,17 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/secrets", list_secrets},
     {"PUT", "/v1/secrets/*", set_secret},
     {"DELETE", "/v1/secrets/*", remove_secret},
+    {"POST", "/v1/secrets", import_secrets},
+    {"GET", "/v1/secrets/*/versions", list_versions},
+    {"POST", "/v1/secrets/*/rollback", roll_back_secret},
+    {"POST", "/v1/vault/rotate-key", rotate_master_key},
+    {"POST", "/v1/vault/backup", back_up},
+    {"GET", "/v1/grants", list_grants},
+    {"POST", "/v1/grants", open_grant},
+    {"DELETE", "/v1/grants/*", close_grant},
+    {"POST", "/v1/login", start_login},
+    {"GET", "/v1/login", describe_login},
+    {"POST", "/v1/login/answer", answer_login},
     {"GET", "/v1/sandboxes", list_sandboxes},
     {"POST", "/v1/sandboxes", add_sandbox},
     {"POST", "/v1/sandboxes/*/attach", attach_sandbox},
@@ -84,6 +95,11 @@ Answer handle(gateway::Gateway& gateway, Caller& caller, Request request) {
 }
 
 void hang_up(gateway::Gateway& gateway, const Caller& caller) {
+  for (const std::string& id : caller.grants) {
+    if (!gateway.grants().rows().contains(id)) continue;
+    const Result<> closed = gateway.grants().close(id, "abandoned", caller.actor);
+    if (!closed) report(closed.error().message);
+  }
   if (caller.leased_sandbox.empty() || !gateway.registry().find(caller.leased_sandbox)) return;
   const Result<> finished =
       gateway.sandboxes().finish(caller.leased_sandbox, "abandoned", {}, caller.actor);

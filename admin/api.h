@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,8 @@
 
 namespace exeat::gateway {
 class Gateway;
-}
+class Login;
+}  // namespace exeat::gateway
 
 namespace exeat::admin {
 
@@ -24,6 +26,9 @@ struct Caller {
   pid_t process = 0;
   // The launched sandbox that ends when this caller goes, if any.
   std::string leased_sandbox;
+  // Likewise the grants that close, and the sign-in that is given up.
+  std::vector<std::string> grants;
+  std::shared_ptr<gateway::Login> login;
 };
 
 struct Request {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "admin/api.h"
+#include "base/clock.h"
 #include "base/secret.h"
 
 // What each route of the control API does. api.cc has the table.
@@ -27,6 +29,19 @@ Outcome rotate_ca(Call& call);
 Outcome list_secrets(Call& call);
 Outcome set_secret(Call& call);
 Outcome remove_secret(Call& call);
+Outcome import_secrets(Call& call);
+Outcome list_versions(Call& call);
+Outcome roll_back_secret(Call& call);
+Outcome rotate_master_key(Call& call);
+Outcome back_up(Call& call);
+
+Outcome list_grants(Call& call);
+Outcome open_grant(Call& call);
+Outcome close_grant(Call& call);
+
+Outcome start_login(Call& call);
+Outcome describe_login(Call& call);
+Outcome answer_login(Call& call);
 
 Outcome list_sandboxes(Call& call);
 Outcome add_sandbox(Call& call);
@@ -37,5 +52,6 @@ Outcome end_sandbox(Call& call);
 // Reads the base64 in `object` under "value".
 Result<Secret> secret_in(const json::value& object);
 json::value text_or_null(std::string_view text);
+json::value time_or_null(std::optional<WallTime> time);
 
 }  // namespace exeat::admin

@@ -20,8 +20,14 @@ json::object describe(const Sandboxes::Entry& entry) {
                          {"state", ended.empty() ? "active" : ended},
                          {"marks", to_json(entry.standing.marks.names())},
                          {"created", format_time(row.created)},
-                         {"expires", text_or_null(row.expires ? format_time(*row.expires) : "")}};
+                         {"expires", time_or_null(row.expires)}};
+  const Result<json::value> labels = parse_json(row.labels);
+  described["labels"] = labels ? *labels : json::object();
   if (row.kind == gateway::kByAddress) described["source"] = gateway::source_in(row.identity);
+  if (row.kind == gateway::kByJwt) {
+    described["issuer"] = gateway::issuer_in(row.identity);
+    described["source"] = gateway::subject_in(row.identity);
+  }
   return described;
 }
 
@@ -84,6 +90,19 @@ Result<policy::Marks> read_marks(const json::value& body) {
   return fail(R"("marks" is a list of names; write it like ["private"])");
 }
 
+Result<gateway::Labels> read_labels(const json::value& body) {
+  const json::value* const given = member(body, "labels");
+  gateway::Labels labels;
+  if (given == nullptr) return labels;
+  const Error malformed{R"("labels" is an object of texts; write it like {"team": "search"})"};
+  if (!given->is_object()) return malformed;
+  for (const json::key_value_pair& label : given->get_object()) {
+    if (!label.value().is_string()) return malformed;
+    labels.emplace(label.key(), label.value().get_string());
+  }
+  return labels;
+}
+
 Result<> read_secrets(const json::value& body, Sandboxes::Launch& launch) {
   const json::value* const secrets = member(body, "secrets");
   if (secrets == nullptr || !secrets->is_array()) return {};
@@ -138,6 +157,7 @@ Outcome add_sandbox(Call& call) {
                                      .user = text_at(body, "user"),
                                      .actor = call.caller.actor};
   application.marks = EXEAT_TRY(read_marks(body));
+  application.labels = EXEAT_TRY(read_labels(body));
   if (member(body, "ttl") != nullptr) {
     application.lifetime = EXEAT_TRY(parse_duration(text_at(body, "ttl")));
     if (application.lifetime == Duration(0)) return fail("the ttl is zero; leave it out for none");

@@ -39,4 +39,14 @@ std::optional<uint64_t> parse_decimal(std::string_view text) {
   return number;
 }
 
+std::string_view without_line_end(std::string_view text) {
+  if (text.ends_with("\r\n")) return text.substr(0, text.size() - 2);
+  return text.ends_with('\n') ? text.substr(0, text.size() - 1) : text;
+}
+
+std::string_view without_bom(std::string_view text) {
+  constexpr std::string_view kBom = "\xEF\xBB\xBF";
+  return text.starts_with(kBom) ? text.substr(kBom.size()) : text;
+}
+
 }  // namespace exeat

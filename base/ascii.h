@@ -32,6 +32,11 @@ std::string to_upper(std::string_view text);
 // Drops spaces, tabs and line ends from both sides.
 std::string_view trim(std::string_view text);
 
+// Drops one LF or CRLF from the end.
+std::string_view without_line_end(std::string_view text);
+// Drops a UTF-8 byte order mark.
+std::string_view without_bom(std::string_view text);
+
 // Returns what stands before the first `separator`, and leaves in `text` what follows it.
 std::string_view take_until(std::string_view& text, char separator);
 

@@ -1,7 +1,9 @@
 #include "base/digest.h"
 
+#include <openssl/core_names.h>
 #include <openssl/evp.h>
 
+#include <array>
 #include <memory>
 
 #include "base/diagnostics.h"
@@ -22,6 +24,20 @@ void hash(const EVP_MD* algorithm, std::string_view bytes, char* digest) {
   }
 }
 
+using MacContext = std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)>;
+
+// Null on failure.
+MacContext new_hmac_context() {
+  static EVP_MAC* const kAlgorithm = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
+  MacContext context(kAlgorithm ? EVP_MAC_CTX_new(kAlgorithm) : nullptr, EVP_MAC_CTX_free);
+  std::string digest = "SHA256";
+  const std::array settings{
+      OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
+      OSSL_PARAM_construct_end()};
+  if (context && EVP_MAC_CTX_set_params(context.get(), settings.data()) != 1) context.reset();
+  return context;
+}
+
 }  // namespace
 
 std::string Sha256::hex() const { return to_hex(view()); }
@@ -32,6 +48,23 @@ Sha256 sha256(std::string_view bytes) {
   Sha256 digest;
   hash(kAlgorithm, bytes, digest.bytes.data());
   return digest;
+}
+
+Sha256 hmac_sha256(std::string_view key, std::string_view bytes) {
+  thread_local const MacContext kContext = new_hmac_context();
+  const auto octets = [](std::string_view text) {
+    // For a null key, OpenSSL would use the one before.
+    return reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data());
+  };
+  Sha256 mac;
+  size_t size = 0;
+  if (!kContext || EVP_MAC_init(kContext.get(), octets(key), key.size(), nullptr) != 1 ||
+      EVP_MAC_update(kContext.get(), octets(bytes), bytes.size()) != 1 ||
+      EVP_MAC_final(kContext.get(), reinterpret_cast<unsigned char*>(mac.bytes.data()), &size,
+                    mac.bytes.size()) != 1) {
+    die("OpenSSL cannot compute HMAC-SHA256; check its providers in openssl.cnf");
+  }
+  return mac;
 }
 
 std::string sha1(std::string_view bytes) {

@@ -15,6 +15,7 @@ struct Sha256 {
 };
 
 Sha256 sha256(std::string_view bytes);
+Sha256 hmac_sha256(std::string_view key, std::string_view bytes);
 // Only to follow the names that git gives its objects. It proves nothing.
 std::string sha1(std::string_view bytes);
 

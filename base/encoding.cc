@@ -42,6 +42,14 @@ Secret to_base64(const Secret& bytes) {
   return text;
 }
 
+std::string to_base64url(std::string_view bytes) {
+  std::string text = to_base64(bytes);
+  std::erase(text, '=');
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
+  return text;
+}
+
 std::optional<std::string> from_base64(std::string_view text) {
   for (int i = 0; i < 2 && text.ends_with('='); ++i) text.remove_suffix(1);
   const auto in_alphabet = [](char c) { return is_alnum(c) || c == '+' || c == '/'; };
@@ -83,6 +91,7 @@ std::optional<std::string> from_hex(std::string_view text) {
 
 std::string percent_encode(std::string_view bytes) {
   std::string text;
+  text.reserve(3 * bytes.size());  // Growing would leave copies of a secret behind.
   for (const char c : bytes) {
     if (is_alnum(c) || c == '-' || c == '.' || c == '_' || c == '~') {
       text += c;

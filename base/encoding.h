@@ -10,6 +10,8 @@ namespace exeat {
 
 std::string to_base64(std::string_view bytes);
 Secret to_base64(const Secret& bytes);
+// The alphabet for URLs, with no padding.
+std::string to_base64url(std::string_view bytes);
 // The standard alphabet; padding may be left out.
 std::optional<std::string> from_base64(std::string_view text);
 

@@ -18,12 +18,18 @@ namespace exeat {
 namespace json = boost::json;
 
 Result<json::value> parse_json(std::string_view text);
+// The value wipes its memory when it goes. It is null unless `text` is JSON.
+json::value parse_secret_json(std::string_view text);
 
 // Each gives nothing when `value` is no object, lacks the key, or has another type there.
 const json::value* member(const json::value& value, std::string_view key);
+// Points into `value`.
+std::string_view view_at(const json::value& value, std::string_view key);
 std::string text_at(const json::value& value, std::string_view key);
 std::vector<std::string> texts_at(const json::value& value, std::string_view key);
 std::optional<int64_t> integer_at(const json::value& value, std::string_view key);
+// Also takes a fraction, or digits in a string, as some servers write a count of seconds.
+std::optional<int64_t> seconds_at(const json::value& value, std::string_view key);
 bool flag_at(const json::value& value, std::string_view key);
 
 json::array to_json(const std::vector<std::string>& texts);

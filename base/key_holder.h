@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/host.h"
 #include "base/pinned.h"
 #include "base/result.h"
@@ -20,9 +22,29 @@ struct SecretRef {
   auto operator<=>(const SecretRef&) const = default;
 };
 
+// The owner of a person's secrets.
+inline std::string user_owner(const std::string& user) { return "user:" + user; }
+
 struct SecretVersion {
   uint32_t version = 0;
   Secret value;
+  // From then on it is not sent.
+  std::optional<WallTime> expires;
+
+  // The rest is for a lease. Which recipe it is of; 0 for what is only to be masked.
+  uint64_t recipe = 0;
+  // With `value`, the three parts of an AWS key.
+  std::string key_id;
+  Secret session;
+};
+
+// Asks for a lease: a token to be minted, or a secret to be fetched from its source.
+struct Order {
+  SecretRef lease;
+  uint64_t recipe = 0;
+  // Whose it is to be, if the recipe cares, and who is asking.
+  std::string user;
+  std::string sandbox;
 };
 
 // Newest first; empty when the vault has no such secret.
@@ -41,6 +63,12 @@ class KeyHolder : Pinned {
 
   // Replies with one entry for each of `secrets`, in order.
   virtual void unseal(std::vector<SecretRef> secrets, Reply<std::vector<SecretVersions>> reply) = 0;
+
+  // Success means that unseal() now gives a usable lease, and that every worker has been told to
+  // scan for it. An error holds the provider's reason, and no secret.
+  virtual void lease(Order order, Reply<void> reply) = 0;
+  // An origin has turned this lease down. It may have been revoked early.
+  virtual void doubt(SecretRef lease) = 0;
 
   // Signs a certificate for `host` over `public_key` (DER SubjectPublicKeyInfo). Replies with the
   // DER certificates to present, that one first.

@@ -121,4 +121,19 @@ std::string_view nearest_spelling(std::string_view typed,
   return nearest;
 }
 
+// Between single quotes, only a single quote is special.
+std::string shell_quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_alnum(c) || std::string_view("@._+-:/").find(c) != std::string_view::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, is_plain) ? std::string(text)
+                                                              : shell_quoted(text);
+}
+
 }  // namespace exeat

@@ -14,6 +14,10 @@ void append_json_string(std::string& out, std::string_view text);
 // become \xNN.
 std::string printable(std::string_view text);
 
+// For a POSIX shell, which then runs no part of it. The second quotes only where it must.
+std::string shell_quoted(std::string_view text);
+std::string shell_word(std::string_view text);
+
 // The candidate that `typed` is most likely a misspelling of; empty when none is close.
 std::string_view nearest_spelling(std::string_view typed,
                                   std::span<const std::string_view> candidates);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "admin/api.h"
+#include "base/ascii.h"
 #include "cli/prompt.h"
 #include "config/load.h"
 #include "gateway/control/stored_authority.h"
@@ -55,7 +56,7 @@ Result<Access> gain_access(const Context& context, IfDraining if_draining) {
 
 Result<> require_home(const Context& context) {
   if (path_exists(context.home.vault())) return {};
-  return fail("there is no vault at {}; run `exeat init`, or restore it from a backup",
+  return fail("there is no vault at {}; run `exeat init`, or `exeat vault restore`",
               context.home.vault());
 }
 
@@ -78,6 +79,15 @@ Result<> check_marks_taken(const std::vector<std::string>& asked, const json::va
   return fail("the running gateway is of an earlier release, which has no --mark; restart it");
 }
 
+json::object labels_of(const std::vector<std::string>& options) {
+  json::object labels;
+  for (std::string_view value : options) {
+    const std::string_view name = trim(take_until(value, '='));
+    labels[name] = trim(value);
+  }
+  return labels;
+}
+
 Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& context) {
   if (!context.config_was_named && !path_exists(context.config_file)) {
     return fail("there is no config at {}; run 'exeat init', or name one with --config",
@@ -89,6 +99,18 @@ Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& conte
     EXEAT_TRY(gateway::check_import(*snapshot->ca));
   }
   return snapshot;
+}
+
+Result<std::shared_ptr<const config::Snapshot>> load_live_config(const Context& context) {
+  std::optional<admin::Client> gateway = EXEAT_TRY(running_gateway(context, IfDraining::kUse));
+  if (!gateway) return load_config(context);
+  const json::value about = EXEAT_TRY(gateway->call("GET", "/v1/gateway"));
+  return config::load(text_at(about, "config"));
+}
+
+Result<> provide_config(const Home& home) {
+  if (path_exists(home.config())) return {};
+  return create_file(home.config(), config::starter_text(), 0600);
 }
 
 Result<bool> set_up_home(const Context& context) {
@@ -104,9 +126,7 @@ Result<bool> set_up_home(const Context& context) {
         home.vault(), home.folder);
   }
 
-  if (!path_exists(home.config())) {
-    EXEAT_TRY(create_file(home.config(), config::starter_text(), 0600));
-  }
+  EXEAT_TRY(provide_config(home));
   if (path_exists(home.vault())) return true;
   const auto config = EXEAT_TRY(config::load(context.config_file));
   EXEAT_TRY(gateway::Keep::create(*access.lock, *config, read_new_passphrase));

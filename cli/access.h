@@ -28,9 +28,17 @@ Result<json::value> call_api(const Context& context, std::string_view method, st
 // A gateway that has run since before an upgrade ignores marks, and must not be taken to hold them.
 Result<> check_marks_taken(const std::vector<std::string>& asked, const json::value& sandbox);
 
+// Each is NAME=VALUE, as the command line has checked.
+json::object labels_of(const std::vector<std::string>& options);
+
 // For a command that needs only the config file.
 Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& context);
 
+// The same, but of the file that the running gateway has, if one runs.
+Result<std::shared_ptr<const config::Snapshot>> load_live_config(const Context& context);
+
+// Makes the home's config, unless it has one.
+Result<> provide_config(const Home& home);
 // Makes what the home lacks, and overwrites nothing. Returns whether it made anything.
 Result<bool> set_up_home(const Context& context);
 

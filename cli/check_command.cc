@@ -135,7 +135,10 @@ Answer answer_to(const Question& question, const config::Profile& profile,
   answer.source = rule.source;
   if (decision.outcome != Outcome::kAllow) return answer;
   if (rule.credential) answer.credential = rule.credential->name;
-  answer.marks = decision.marks;
+  if (rule.credential && rule.credential->needs_grant && answer.note.empty()) {
+    answer.note = "only while the sandbox has a grant of the credential";
+  }
+  answer.marks = decision.marks | rule.marks_of_credential();
   answer.safe_outlet = rule.safe_outlet;
   answer.note = config::address_obstacle(rule, question.authority.host, origins)
                     .value_or(is_tunnel ? "the connection is relayed uninspected" : "");

@@ -5,18 +5,22 @@
 
 #include <functional>
 
-#include "base/ascii.h"
-#include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/file.h"
 #include "base/version.h"
 #include "cli/commands.h"
-#include "policy/marks.h"
+#include "cli/option_checks.h"
 
 namespace exeat::cli {
 namespace {
 
 using Action = std::function<Result<int>(const Context&)>;
+
+// `options` is read when the action runs.
+template <typename Options>
+Action with(Result<int> (*action)(const Context&, const Options&), const Options& options) {
+  return [action, &options](const Context& context) { return action(context, options); };
+}
 
 // An empty value is most likely a variable that was not set, and must not mean "no limit".
 void refuse_empty_values(CLI::App& app) {
@@ -27,27 +31,10 @@ void refuse_empty_values(CLI::App& app) {
   for (CLI::App* const below : app.get_subcommands({})) refuse_empty_values(*below);
 }
 
-std::string duration_fault(const std::string& text) {
-  const Result<Duration> duration = parse_duration(text);
-  return duration ? "" : duration.error().message;
-}
-
-// A bare number is seconds. Whoever means days would cut off every sandbox, with no way back.
-std::string overlap_fault(const std::string& text) {
-  const std::string_view typed = trim(text);
-  if (typed.empty() || typed == "0" || !is_digit(typed.back())) return duration_fault(text);
-  return "the overlap needs a unit; write it like 7d or 12h, or 0 for none";
-}
-
 void add_preset_option(CLI::App& app, std::vector<std::string>& presets) {
   app.add_option("--preset", presets, "Also allow what these presets do; see `exeat presets`")
       ->type_name("NAME,...")
       ->allow_extra_args(false);
-}
-
-std::string mark_fault(const std::string& list) {
-  const Result<policy::Marks> marks = policy::Marks::parse({&list, 1});
-  return marks ? "" : marks.error().message;
 }
 
 void add_mark_option(CLI::App& app, std::vector<std::string>& marks, const char* help) {
@@ -55,6 +42,20 @@ void add_mark_option(CLI::App& app, std::vector<std::string>& marks, const char*
       ->type_name("private|untrusted,...")
       ->allow_extra_args(false)
       ->check(CLI::Validator(mark_fault, ""));
+}
+
+// For `run` and `sandbox register`.
+template <typename Options>
+void add_identity_options(CLI::App& app, Options& options) {
+  app.add_option("--name", options.name, "A name for the sandbox");
+  app.add_option("--user", options.user,
+                 "The person it works for, whose personal credentials it gets");
+  add_mark_option(app, options.marks,
+                  "Start with these marks; with both, only safe outlets are open");
+  app.add_option("--label", options.labels, "A note for searches; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(label_fault, ""));
 }
 
 class CommandLine {
@@ -66,6 +67,8 @@ class CommandLine {
     add_gateway_commands();
     add_run();
     add_secret_commands();
+    add_vault_commands();
+    add_credential_commands();
     add_sandbox_commands();
     add_config_commands();
     add_inspection_commands();
@@ -74,16 +77,13 @@ class CommandLine {
   }
 
   int run(int argc, char** argv) {
-    // What follows -- is the sandbox's command, which must not be read as ours.
+    // What follows -- is another program's command, which must not be read as ours.
     char** const end = argv + argc;
     char** const dashes = std::find(argv, end, std::string_view("--"));
-    if (dashes != end) run_.command.assign(dashes + 1, end);
+    if (dashes != end) grant_.command = run_.command = {dashes + 1, end};
     try {
       app_.parse(static_cast<int>(dashes - argv), argv);
-      if (app_.got_subcommand("run") == run_.command.empty()) {
-        throw CLI::ValidationError(run_.command.empty() ? "the command is missing; put it after --"
-                                                        : "only `run` takes a command after --");
-      }
+      check_command(dashes != end);
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -92,10 +92,23 @@ class CommandLine {
     const Result<int> status = act();
     if (status) return *status;
     report(status.error().message);
-    return app_.got_subcommand("run") ? kRunFailure : kFailure;
+    return run_.command.empty() ? kFailure : kRunFailure;
   }
 
  private:
+  void check_command(bool has_dashes) const {
+    const bool grants = app_.got_subcommand("grant");
+    const bool has_no_end = grant_.time.empty() && !grant_.uses;
+    if (!grants && !app_.got_subcommand("run")) {
+      if (!run_.command.empty())
+        throw CLI::ValidationError("only `run` and `grant` take a command after --");
+    } else if (run_.command.empty() && (!grants || has_dashes)) {
+      throw CLI::ValidationError("the command is missing; put it after --");
+    } else if (run_.command.empty() && has_no_end) {
+      throw CLI::ValidationError("a grant needs an end: --for, --uses, or a command after --");
+    }
+  }
+
   void add_common_options(CLI::App& app) {
     app.add_option("--config", config_, "Use this config in place of the home's exeat.yaml")
         ->type_name("FILE");
@@ -118,14 +131,13 @@ class CommandLine {
 
   void add_gateway_commands() {
     command(app_, "init", "Make the CA, the vault and a commented config", init);
-    command(app_, "serve", "Run the gateway. SIGHUP reloads, SIGTERM drains",
-            [this](const Context& context) { return serve(context, serve_); })
+    command(app_, "serve", "Run the gateway. SIGHUP reloads, SIGTERM drains", with(serve, serve_))
         .add_flag("--on-demand", serve_.on_demand)
         ->group("");
     command(app_, "reload", "Apply the config, and return once it is live", reload);
     CLI::App& ca = command(app_, "ca", "Print the CA certificates to trust", print_ca);
     command(ca, "rotate", "Make the next CA, which takes over after an overlap",
-            [this](const Context& context) { return rotate_ca(context, overlap_); })
+            with(rotate_ca, overlap_))
         .add_option("--overlap", overlap_, "How long the present CA goes on signing")
         ->type_name("DURATION")
         ->capture_default_str()
@@ -133,8 +145,8 @@ class CommandLine {
   }
 
   void add_run() {
-    CLI::App& app = command(app_, "run", "Run one command in a fresh sandbox",
-                            [this](const Context& context) { return cli::run(context, run_); });
+    CLI::App& app =
+        command(app_, "run", "Run one command in a fresh sandbox", with(cli::run, run_));
     app.add_option("--profile", run_.profile, "The profile to run under (default: default)");
     app.add_option("--allow", run_.allow, "Also allow this, for this sandbox; may be repeated")
         ->type_name("RULE")
@@ -145,13 +157,10 @@ class CommandLine {
                    "the variable; the sandbox gets a placeholder")
         ->type_name("ENV[@HOST]")
         ->allow_extra_args(false);
-    add_mark_option(app, run_.marks,
-                    "Start with these marks; with both, only safe outlets are open");
+    add_identity_options(app, run_);
     app.add_option("--isolation", run_.isolation, "The kind of sandbox; only vm in this version");
     app.add_option("--timeout", run_.timeout, "End the sandbox after this long")
         ->type_name("DURATION");
-    app.add_option("--name", run_.name, "A name for the sandbox");
-    app.add_option("--user", run_.user, "The person it works for, for the audit log");
     app.footer(
         "The command follows --, as in: exeat run --allow example.org -- curl https://example.org");
     command(group("image", "The image that sandboxes boot"), "build",
@@ -160,27 +169,77 @@ class CommandLine {
 
   void add_secret_commands() {
     CLI::App& secret = group("secret", "Values in the vault");
-    CLI::App& set =
-        command(secret, "set", "Store a value from standard input or a hidden prompt",
-                [this](const Context& context) { return secret_set(context, secret_); });
+    CLI::App& set = command(secret, "set", "Store a value from standard input or a hidden prompt",
+                            with(secret_set, secret_));
     command(secret, "list", "List names and versions, never values", secret_list);
-    CLI::App& remove =
-        command(secret, "rm", "Remove a secret with all its versions",
-                [this](const Context& context) { return secret_remove(context, secret_); });
-    for (CLI::App* const app : {&set, &remove}) {
+    CLI::App& remove = command(secret, "rm", "Remove a secret with all its versions",
+                               with(secret_remove, secret_));
+    CLI::App& history =
+        command(secret, "history", "List a secret's versions", with(secret_history, secret_));
+    CLI::App& rollback =
+        command(secret, "rollback", "Go back to an earlier value", with(secret_roll_back, secret_));
+    set.add_option("--expires", secret_.expires, "Stop sending it then; a date, or a duration")
+        ->type_name("WHEN");
+    rollback.add_option("--to", secret_.version,
+                        "The version (default: the one before the newest)");
+    for (CLI::App* const app : {&set, &remove, &history, &rollback}) {
       app->add_option("name", secret_.name)->required();
       app->add_option("--user", secret_.user, "The person whose secret it is");
     }
+
+    CLI::App& app =
+        command(secret, "import", "Store the values of a .env file", with(secret_import, import_));
+    app.add_option("file", import_.file, "The file, or - for standard input")->required();
+    app.add_option("--user", import_.user, "The person whose secrets they are");
+    app.add_option("--only", import_.only, "Take only these, perhaps under other names")
+        ->type_name("VARIABLE[=SECRET],...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    app.add_flag("--dry-run", import_.dry_run, "Show what would be stored");
+  }
+
+  void add_vault_commands() {
+    CLI::App& vault = group("vault", "The vault as a whole");
+    command(vault, "rotate-key", "Put every secret under a new master key", vault_rotate_key);
+    command(vault, "backup", "Write an encrypted backup", with(vault_back_up, word_))
+        .add_option("file", word_)
+        ->required();
+    command(vault, "restore", "Make a home's vault from a backup", with(vault_restore, word_))
+        .add_option("file", word_)
+        ->required();
+  }
+
+  void add_credential_commands() {
+    CLI::App& sign_in =
+        command(app_, "login", "Sign in for an OAuth credential", with(login, login_));
+    sign_in.add_option("credential", login_.credential)->required();
+    sign_in.add_option("--user", login_.user, "The person who signs in, for a personal credential");
+    sign_in.add_flag("--device", login_.by_device, "Enter a code on any device");
+
+    CLI::App& app =
+        command(app_, "grant", "Let a sandbox use a credential for a while", with(grant, grant_));
+    app.add_option("credential", grant_.credential)->required();
+    app.add_option("--sandbox", grant_.sandbox, "Its id or name")->required();
+    app.add_option("--for", grant_.time, "For this long")
+        ->type_name("DURATION")
+        ->check(CLI::Validator(duration_fault, ""));
+    app.add_option("--uses", grant_.uses, "For this many requests");
+    app.footer("With a command after --, for as long as that runs. It covers the whole sandbox.");
+    CLI::App& grants = group("grants", "Grants that are open");
+    command(grants, "list", "List them", grants_list);
+    command(grants, "close", "Close one, open streams included", with(grants_close, word_))
+        .add_option("id", word_)
+        ->required();
   }
 
   void add_sandbox_commands() {
     CLI::App& sandbox = group("sandbox", "Sandboxes that the gateway knows");
-    CLI::App& add = command(
-        sandbox, "register", "Admit a sandbox that runs elsewhere; prints its token and variables",
-        [this](const Context& context) { return sandbox_register(context, register_); });
+    CLI::App& add = command(sandbox, "register",
+                            "Admit a sandbox that runs elsewhere; prints its token and variables",
+                            with(sandbox_register, register_));
     CLI::App& env =
         command(sandbox, "env", "Print the variables for a sandbox behind a transparent listener",
-                [this](const Context& context) { return sandbox_env(context, register_); });
+                with(sandbox_env, register_));
     for (CLI::App* const app : {&add, &env}) {
       app->add_option("--profile", register_.profile,
                       "The profile to run under (default: default)");
@@ -190,10 +249,7 @@ class CommandLine {
       app->add_option("--ca-path", register_.ca_path, "Where the sandbox finds ca-bundle.pem")
           ->type_name("FILE");
     }
-    add.add_option("--name", register_.name, "A name for the sandbox");
-    add.add_option("--user", register_.user, "The person it works for, for the audit log");
-    add_mark_option(add, register_.marks,
-                    "Start with these marks; with both, only safe outlets are open");
+    add_identity_options(add, register_);
     add.add_option("--ttl", register_.ttl, "Revoke it after this long")
         ->type_name("DURATION")
         ->check(CLI::Validator(duration_fault, ""));
@@ -202,8 +258,8 @@ class CommandLine {
         ->type_name("HOST[:PORT]");
     command(sandbox, "list", "List sandboxes", sandbox_list);
     command(sandbox, "revoke", "Cut a sandbox off, open streams included",
-            [this](const Context& context) { return sandbox_revoke(context, sandbox_id_); })
-        .add_option("id", sandbox_id_, "Its id or name")
+            with(sandbox_revoke, word_))
+        .add_option("id", word_, "Its id or name")
         ->required();
   }
 
@@ -211,22 +267,22 @@ class CommandLine {
     command(app_, "check", "Validate the config", check);
     CLI::App& app =
         command(app_, "explain", "Say which rule decides a request; exit 0 only for allow",
-                [this](const Context& context) { return explain(context, explain_); });
+                with(explain, explain_));
     app.add_option("--profile", explain_.profile, "The profile to ask (default: default)");
     add_preset_option(app, explain_.presets);
     add_mark_option(app, explain_.marks, "Ask for a sandbox that has these marks");
     app.add_option("method", explain_.method)->required();
     app.add_option("url", explain_.url)->required();
     command(app_, "presets", "List the presets, or show one's rules and the reasons for them",
-            [this](const Context& context) { return show_presets(context, preset_name_); })
-        .add_option("name", preset_name_);
+            with(show_presets, word_))
+        .add_option("name", word_);
   }
 
   void add_inspection_commands() {
     command(app_, "detectors", "List what inspection looks for, and its default actions",
             show_detectors);
     CLI::App& app = command(app_, "scan", "Inspect files as the gateway would; exit 0 if all pass",
-                            [this](const Context& context) { return scan(context, scan_); });
+                            with(scan, scan_));
     app.add_option("--profile", scan_.profile, "Use this profile's detectors (default: default)");
     app.add_option("--direction", scan_.direction,
                    "Read them as a request (the default) or a response")
@@ -235,8 +291,7 @@ class CommandLine {
   }
 
   void add_log_commands() {
-    CLI::App& app = command(app_, "log", "Search the audit log",
-                            [this](const Context& context) { return search_log(context, log_); });
+    CLI::App& app = command(app_, "log", "Search the audit log", with(search_log, log_));
     app.add_option("--sandbox", log_.sandbox, "An id or a name");
     app.add_option("--host", log_.host);
     app.add_option("--decision", log_.decision, "allow or deny");
@@ -258,7 +313,8 @@ class CommandLine {
     if (!extras.empty()) cause = fmt::format("'{}' is not known here", extras.front());
     // What follows the name is most likely the value, which must not be echoed.
     if (!extras.empty() && path == "exeat secret set") cause = "give the value on standard input";
-    if (!extras.empty() && path == "exeat run" && !extras.front().starts_with('-')) {
+    if (!extras.empty() && (path == "exeat run" || path == "exeat grant") &&
+        !extras.front().starts_with('-')) {
       cause = "put -- before the command";
     }
     report(fmt::format("{}; see `{} --help`", cause, path));
@@ -280,10 +336,13 @@ class CommandLine {
   std::string overlap_ = "7d";
   RunOptions run_;
   SecretOptions secret_;
+  ImportOptions import_;
+  LoginOptions login_;
+  GrantOptions grant_;
+  // For the commands that take nothing else.
+  std::string word_;
   RegisterOptions register_;
-  std::string sandbox_id_;
   ExplainOptions explain_;
-  std::string preset_name_;
   ScanOptions scan_;
   LogOptions log_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +15,7 @@ namespace exeat::cli {
 constexpr int kSuccess = 0;
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
-// `run` returns its command's status, so its own failures need one apart.
+// `run` and `grant` return their command's status, so their own failures need one apart.
 constexpr int kRunFailure = 125;
 
 struct Context {
@@ -37,6 +39,7 @@ struct RunOptions {
   std::vector<std::string> presets;
   std::vector<std::string> secrets;
   std::vector<std::string> marks;
+  std::vector<std::string> labels;
   std::string isolation;
   std::string timeout;
   std::vector<std::string> command;
@@ -45,6 +48,30 @@ struct RunOptions {
 struct SecretOptions {
   std::string name;
   std::string user;
+  std::string expires;
+  std::optional<int64_t> version;
+};
+
+struct ImportOptions {
+  std::string file;
+  std::string user;
+  // Each is VARIABLE or VARIABLE=SECRET.
+  std::vector<std::string> only;
+  bool dry_run = false;
+};
+
+struct GrantOptions {
+  std::string credential;
+  std::string sandbox;
+  std::string time;
+  std::optional<int64_t> uses;
+  std::vector<std::string> command;
+};
+
+struct LoginOptions {
+  std::string credential;
+  std::string user;
+  bool by_device = false;
 };
 
 struct RegisterOptions {
@@ -53,6 +80,7 @@ struct RegisterOptions {
   std::string user;
   std::string ttl;
   std::vector<std::string> marks;
+  std::vector<std::string> labels;
   std::string format;
   std::string ca_path;
   std::string proxy_address;
@@ -91,6 +119,18 @@ Result<int> rotate_ca(const Context& context, const std::string& overlap);
 Result<int> secret_set(const Context& context, const SecretOptions& options);
 Result<int> secret_list(const Context& context);
 Result<int> secret_remove(const Context& context, const SecretOptions& options);
+Result<int> secret_history(const Context& context, const SecretOptions& options);
+Result<int> secret_roll_back(const Context& context, const SecretOptions& options);
+Result<int> secret_import(const Context& context, const ImportOptions& options);
+
+Result<int> vault_rotate_key(const Context& context);
+Result<int> vault_back_up(const Context& context, const std::string& file);
+Result<int> vault_restore(const Context& context, const std::string& file);
+
+Result<int> login(const Context& context, const LoginOptions& options);
+Result<int> grant(const Context& context, const GrantOptions& options);
+Result<int> grants_list(const Context& context);
+Result<int> grants_close(const Context& context, const std::string& id);
 
 Result<int> sandbox_register(const Context& context, const RegisterOptions& options);
 // Of the options, only the profile, the format and the CA's path apply.

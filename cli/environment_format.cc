@@ -16,13 +16,6 @@ bool is_utf8(std::string_view text) {
   return static_cast<bool>(parse_json(json::serialize(json::value(text))));
 }
 
-// Between single quotes, only a single quote is special.
-std::string shell_quoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + '\'';
-}
-
 std::string line_for(EnvironmentFormat format, std::string_view name, std::string_view value) {
   if (format == EnvironmentFormat::kDocker) return fmt::format("{}={}\n", name, value);
   return fmt::format("export {}={};\n", name, shell_quoted(value));

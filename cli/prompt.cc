@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/ascii.h"
 #include "base/file.h"
 #include "base/home.h"
 #include "base/pinned.h"
@@ -17,7 +18,6 @@
 namespace exeat::cli {
 namespace {
 
-const char* const kPassphraseVariable = "EXEAT_PASSPHRASE";
 // A terminal cuts a longer line short, in silence.
 constexpr size_t kMaxTypedBytes = 4095;
 
@@ -53,15 +53,6 @@ class HiddenTyping : Pinned {
   termios old_settings_{};
 };
 
-Secret without_line_end(Secret text) {
-  if (text.reveal().ends_with("\r\n")) {
-    text.truncate(text.size() - 2);
-  } else if (text.reveal().ends_with('\n')) {
-    text.truncate(text.size() - 1);
-  }
-  return text;
-}
-
 Result<Secret> ask_unseen(int terminal, int screen, std::string_view question) {
   const HiddenTyping typing(terminal);
   EXEAT_TRY(write_all(screen, question, "the terminal"));
@@ -74,17 +65,17 @@ Result<Secret> ask_unseen(int terminal, int screen, std::string_view question) {
                 kMaxTypedBytes);
   }
   line.truncate(count);
-  return without_line_end(std::move(line));
+  return Secret(without_line_end(line.reveal()));
 }
 
-Result<Secret> ask_for_passphrase(std::string_view question) {
-  if (auto given = environment_variable(kPassphraseVariable)) {
+Result<Secret> ask_for(const Passphrase& passphrase, std::string_view question) {
+  if (auto given = environment_variable(passphrase.variable)) {
     return Secret::take(std::move(*given));
   }
   const UniqueFd terminal(open("/dev/tty", O_RDWR | O_CLOEXEC));
   if (!terminal) {
-    return fail("the vault needs its passphrase, and there is no terminal to ask on; set {}",
-                kPassphraseVariable);
+    return fail("the {} needs its passphrase, and there is no terminal to ask on; set {}",
+                passphrase.of, passphrase.variable);
   }
   return ask_unseen(terminal.get(), terminal.get(), question);
 }
@@ -95,18 +86,18 @@ Result<Secret> read_secret_value(std::string_view name) {
   if (isatty(STDIN_FILENO) != 0) {
     return ask_unseen(STDIN_FILENO, STDERR_FILENO, fmt::format("Value of {} (hidden): ", name));
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const Secret piped =
       Secret::take(EXEAT_TRY(read_all(STDIN_FILENO, "the secret", vault::kMaxSecretBytes + 2)));
-  const size_t skipped = piped.reveal().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  return without_line_end(Secret(piped.reveal().substr(skipped)));
+  return Secret(without_line_end(without_bom(piped.reveal())));
 }
 
-Result<Secret> read_passphrase() { return ask_for_passphrase("Passphrase of the vault: "); }
+Result<Secret> Passphrase::read() const {
+  return ask_for(*this, fmt::format("Passphrase of the {}: ", of));
+}
 
-Result<Secret> read_new_passphrase() {
-  Secret first = EXEAT_TRY(ask_for_passphrase("Passphrase for the new vault: "));
-  const Secret second = EXEAT_TRY(ask_for_passphrase("The same again: "));
+Result<Secret> Passphrase::choose() const {
+  Secret first = EXEAT_TRY(ask_for(*this, fmt::format("New passphrase for the {}: ", of)));
+  const Secret second = EXEAT_TRY(ask_for(*this, "The same again: "));
   if (first.reveal() != second.reveal()) return fail("the two passphrases differ; try again");
   return first;
 }

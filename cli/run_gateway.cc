@@ -59,6 +59,7 @@ json::value RunGateway::request_for(std::string_view isolation,
                                    {"presets", as_texts(options_.presets)},
                                    {"secrets", std::move(secrets)},
                                    {"command", as_texts(options_.command)}};
+  request["labels"] = labels_of(options_.labels);
   request["marks"] = as_texts(options_.marks);
   if (!options_.profile.empty()) request["profile"] = as_text(options_.profile);
   if (!options_.name.empty()) request["name"] = as_text(options_.name);

@@ -51,12 +51,6 @@ Result<> add_option(std::vector<RunSecret>& secrets, std::string_view option) {
   return {};
 }
 
-std::string_view without_line_end(std::string_view text) {
-  if (text.ends_with("\r\n")) return text.substr(0, text.size() - 2);
-  if (text.ends_with('\n')) return text.substr(0, text.size() - 1);
-  return text;
-}
-
 // Wipes the variable where it lies, since /proc shows that memory whatever unsetenv does.
 void erase_variable(const std::string& name) {
   char** kept = environ;

@@ -52,6 +52,7 @@ Result<int> sandbox_register(const Context& context, const RegisterOptions& opti
   json::object request{{"profile", options.profile}, {"name", options.name},
                        {"user", options.user},       {"marks", to_json(options.marks)},
                        {"ca_path", options.ca_path}, {"proxy_address", options.proxy_address}};
+  request["labels"] = labels_of(options.labels);
   if (!options.ttl.empty()) request["ttl"] = options.ttl;
   const json::value sandbox =
       EXEAT_TRY(call_api(context, "POST", "/v1/sandboxes", std::move(request)));

@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "admin/server.h"
@@ -13,6 +14,7 @@
 #include "cli/commands.h"
 #include "cli/prompt.h"
 #include "gateway/gateway.h"
+#include "vault/broker/recipe.h"
 
 namespace exeat::cli {
 namespace {
@@ -40,9 +42,9 @@ void wipe_environment() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     std::string_view value = *entry;
     const std::string_view name = take_until(value, '=');
-    const bool needed_for_reloads =
-        name == "HOME" || name == "SSL_CERT_FILE" || name == "SSL_CERT_DIR";
-    if (!needed_for_reloads) wipe({*entry + (value.data() - name.data()), value.size()});
+    // Reloads need some of these too.
+    const bool is_needed = std::ranges::count(vault::kCommandVariables, name) > 0;
+    if (!is_needed) wipe({*entry + (value.data() - name.data()), value.size()});
   }
 }
 

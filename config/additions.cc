@@ -21,12 +21,19 @@ Result<T> for_flag(std::string_view flag, Result<T> result) {
   return fail("{}: {}", flag, result.error().message);
 }
 
-Credential for_one_run(Credential credential, const std::string& variable,
+// It goes where `like` does, and is the run's own value whatever that was.
+Credential for_one_run(const Credential& like, const std::string& variable,
                        const std::string& owner) {
-  credential.name = credential.env = variable;
-  credential.secret = {variable, owner};
-  credential.placeholder = policy::placeholder_for(variable);
-  return credential;
+  return {.name = variable,
+          .secret = {variable, owner},
+          .env = variable,
+          .placeholder = policy::placeholder_for(variable),
+          .hosts = like.hosts,
+          .header = like.header,
+          .query_key = like.query_key,
+          .prefix = like.prefix,
+          .suffix = like.suffix,
+          .basic_users = like.basic_users};
 }
 
 // The flag may be repeated for one variable, with more hosts.
@@ -95,16 +102,6 @@ Result<> add_host_secrets(const Additions& additions, const std::string& owner, 
   }
   put_first(std::move(rules), profile);
   return {};
-}
-
-void replace_credential(const CredentialPointer& old, const CredentialPointer& key,
-                        Profile& profile) {
-  std::vector<Rule> rules = profile.rules.rules();
-  for (Rule& rule : rules) {
-    if (rule.credential == old) rule.credential = key;
-  }
-  profile.rules = policy::RuleSet(std::move(rules));
-  std::ranges::replace(profile.credentials, old, key);
 }
 
 // A sandbox has one placeholder in each variable, so the run's key takes the place of a credential
@@ -186,6 +183,7 @@ Result<std::shared_ptr<const Profile>> extend(const Profile& base, const Additio
   }
   EXEAT_TRY(add_allows(additions, keys, profile));
   bind_detectors(profile);
+  profile.sum_up_credentials();
   return std::make_shared<const Profile>(std::move(profile));
 }
 

@@ -6,6 +6,7 @@
 #include "base/ascii.h"
 #include "base/text.h"
 #include "config/names.h"
+#include "config/recipes.h"
 #include "policy/header_name.h"
 #include "vault/vault.h"
 
@@ -34,11 +35,13 @@ constexpr auto kFramingHeaders = std::to_array<std::string_view>({
     "range",
 });
 
-Result<> check_type(const Node& type) {
-  const std::string name = to_lower(EXEAT_TRY(type.text()));
-  if (name == "static") return {};
-  return type.error("the credential type '{}' is not supported by this version; use 'static'",
-                    printable(name));
+enum class Type : uint8_t { kStatic, kOAuth2, kGcp, kAws, kGithubApp, kMtls };
+
+Result<Type> read_type(const Node& node) {
+  const Node* const type = node.find("type");
+  if (type == nullptr) return Type::kStatic;
+  return static_cast<Type>(
+      EXEAT_TRY(type->choice({"static", "oauth2", "gcp", "aws", "github_app", "mtls"})));
 }
 
 Result<> read_hosts(const Node& hosts, Credential& credential) {
@@ -121,42 +124,107 @@ Result<> read_basic_users(const Node& node, Credential& credential) {
   return {};
 }
 
+Result<std::string> read_query_key(const Node& node) {
+  std::string key = EXEAT_TRY(node.text());
+  const auto allowed = [](char c) { return is_alnum(c) || c == '_' || c == '-' || c == '.'; };
+  if (std::ranges::all_of(key, allowed)) return key;
+  return node.error("'query' takes only a parameter's name; write it like api_key");
+}
+
 Result<> read_placement(const Node& node, Credential& credential) {
   EXEAT_TRY(read_basic_users(node.part("basic_user"), credential));
-  if (const Node* const format = node.find("format")) EXEAT_TRY(read_format(*format, credential));
-  if (node.find("header") == nullptr && !credential.basic_users.empty()) {
+  if (const Node* const query = node.find("query"))
+    credential.query_key = EXEAT_TRY(read_query_key(*query));
+  if (const Node* const header = node.find("header")) {
+    credential.header = EXEAT_TRY(read_header(*header));
+  } else if (!credential.basic_users.empty() ||
+             (credential.recipe && credential.query_key.empty())) {
     credential.header = "Authorization";
-    return {};
+  } else if (credential.query_key.empty() || node.find("format") != nullptr) {
+    return node.require("header").error();
   }
-  const Node* const header = EXEAT_TRY(node.require("header"));
-  credential.header = EXEAT_TRY(read_header(*header));
+  if (const Node* const format = node.find("format")) return read_format(*format, credential);
+  if (credential.recipe && policy::is_same_header(credential.header, "Authorization")) {
+    credential.prefix = "Bearer ";
+  }
+  return {};
+}
+
+Result<> read_scope(const Node& node, Credential& credential) {
+  if (const Node* const scope = node.find("scope")) {
+    const Result<size_t> chosen = scope->choice({"shared", "personal"});
+    if (!chosen)
+      return scope->error("'scope' is shared or personal; a token's scopes go under 'scopes'");
+    credential.is_personal = *chosen == 1;
+  }
+  if (const Node* const grant = node.find("grant")) {
+    credential.needs_grant = EXEAT_TRY(grant->choice({"none", "required"})) == 1;
+  }
+  EXEAT_TRY(node.read("without_user", credential.without_user));
+  if (credential.without_user.empty() || credential.is_personal) return {};
+  return node.part("without_user")
+      .error("only a credential with 'scope: personal' needs 'without_user'; remove it");
+}
+
+Result<> read_recipe(const Node& node, Type type, Credential& credential) {
+  if (type == Type::kStatic) return check_credential_keys(node, {});
+  if (type == Type::kMtls) {
+    credential.use = Credential::Use::kCertificate;
+    if (const Node* const other = node.find("client_certificate")) {
+      return other->error("here the certificate is the credential's own 'secret'; use that key");
+    }
+    return check_credential_keys(node, {}, false);
+  }
+  vault::Recipe recipe{credential.name, credential.secret.name, credential.is_personal,
+                       recipe_fingerprint(node)};
+  constexpr std::array kReaders{read_oauth2, read_gcp, read_aws, read_github_app};
+  EXEAT_TRY(kReaders.at(static_cast<size_t>(type) - 1)(node, recipe, credential));
+  credential.secret.name = recipe.secret;
+  credential.recipe = std::make_shared<const vault::Recipe>(std::move(recipe));
+  return {};
+}
+
+Result<> check_stand_in(const Node& node, const Credential& personal,
+                        const Credentials& credentials) {
+  const CredentialPointer shared = EXEAT_TRY(find_credential(node, credentials));
+  if (shared->is_personal)
+    return node.error("'{}' is personal too; name a shared credential", shared->name);
+  const auto has_port_too = [&](const policy::Site& site) {
+    return std::ranges::any_of(shared->hosts, [&](const policy::Site& own) {
+      return own.host.covers(site.host) && (!own.port || own.port == site.port);
+    });
+  };
+  for (const policy::Site& site : personal.hosts) {
+    if (has_port_too(site)) continue;
+    return node.error("{} is outside the hosts of '{}'; add it there", site.host.to_string(),
+                      shared->name);
+  }
   return {};
 }
 
 }  // namespace
 
 Result<CredentialPointer> read_credential(const Node& node, const std::string& name) {
+  EXEAT_TRY(node.members());
   // First, because another type has other keys, and naming one of those would mislead.
-  if (const Node* const type = node.find("type")) EXEAT_TRY(check_type(*type));
-  EXEAT_TRY(node.check_keys({"type", "hosts", "header", "format", "basic_user", "env", "secret"}));
+  const Type type = EXEAT_TRY(read_type(node));
   EXEAT_TRY(node.locate(vault::check_secret_name(name)));
   Credential credential{
       .name = name, .secret = {name}, .placeholder = policy::placeholder_for(name)};
-  if (const Node* const secret = node.find("secret")) {
-    credential.secret.name = EXEAT_TRY(secret->text());
-    if (!vault::check_secret_name(credential.secret.name)) {
-      return secret->error(
-          "'secret' takes the name of a vault secret, never a value; store the "
-          "value with 'exeat secret set NAME'");
-    }
-  }
+  if (const Node* const secret = node.find("secret"))
+    credential.secret.name = EXEAT_TRY(secret->secret_name());
+  EXEAT_TRY(read_scope(node, credential));
+  EXEAT_TRY(read_recipe(node, type, credential));
   if (const Node* const env = node.find("env")) {
     credential.env = EXEAT_TRY(env->text());
     EXEAT_TRY(env->locate(check_placeholder_variable(credential.env)));
   }
+  if (const Node* const certificate = node.find("client_certificate")) {
+    credential.certificate = EXEAT_TRY(certificate->secret_name());
+  }
   const Node* const hosts = EXEAT_TRY(node.require("hosts"));
   EXEAT_TRY(read_hosts(*hosts, credential));
-  EXEAT_TRY(read_placement(node, credential));
+  if (type != Type::kMtls) EXEAT_TRY(read_placement(node, credential));
   return std::make_shared<const Credential>(std::move(credential));
 }
 
@@ -175,6 +243,11 @@ Result<Credentials> read_credentials(const Node& section) {
   const std::span<const Node> members = EXEAT_TRY(section.members());
   for (const Node& member : members) {
     credentials[member.key] = EXEAT_TRY(read_credential(member, member.key));
+  }
+  for (const Node& member : members) {
+    const Node* const stand_in = member.find("without_user");
+    if (stand_in != nullptr)
+      EXEAT_TRY(check_stand_in(*stand_in, *credentials.at(member.key), credentials));
   }
   return credentials;
 }

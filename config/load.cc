@@ -3,8 +3,10 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "config/cookbook.h"
 #include "config/credentials.h"
 #include "config/inspection.h"
+#include "config/issuers.h"
 #include "config/network.h"
 #include "config/profiles.h"
 #include "config/source_text.h"
@@ -32,8 +34,8 @@ Result<> check_version(const Node& root) {
 }
 
 Result<Timeouts> read_timeouts(const Node& section) {
-  EXEAT_TRY(
-      section.check_keys({"connect", "silence", "head", "idle", "tunnel", "half_closed", "drain"}));
+  EXEAT_TRY(section.check_keys(
+      {"connect", "silence", "head", "idle", "tunnel", "half_closed", "drain", "provider"}));
   Timeouts timeouts;
   for (const auto& [key, timeout] : {std::pair{"connect", &timeouts.connect},
                                      {"silence", &timeouts.silence},
@@ -41,24 +43,11 @@ Result<Timeouts> read_timeouts(const Node& section) {
                                      {"idle", &timeouts.idle},
                                      {"tunnel", &timeouts.tunnel},
                                      {"half_closed", &timeouts.half_closed},
-                                     {"drain", &timeouts.drain}}) {
+                                     {"drain", &timeouts.drain},
+                                     {"provider", &timeouts.provider}}) {
     if (const Node* const node = section.find(key)) *timeout = EXEAT_TRY(node->duration());
   }
   return timeouts;
-}
-
-Result<std::vector<std::string>> read_command(const Node& node) {
-  if (node.kind != Node::Kind::kList) {
-    std::string script = EXEAT_TRY(node.text());
-    return std::vector<std::string>{"/bin/sh", "-c", std::move(script)};
-  }
-  std::vector<std::string> command;
-  for (const Node& word : node.children) {
-    if (word.kind != Node::Kind::kText) EXEAT_TRY(word.text());
-    command.push_back(word.scalar);
-  }
-  if (command.empty()) return node.error("'key_command' is empty; name a program");
-  return command;
 }
 
 Result<vault::KeySource> read_key_source(const Node& section, std::string_view folder) {
@@ -69,7 +58,7 @@ Result<vault::KeySource> read_key_source(const Node& section, std::string_view f
     sources.emplace_back().file = EXEAT_TRY(file->path(folder));
   }
   if (const Node* const node = section.find("key_command")) {
-    std::vector<std::string> command = EXEAT_TRY(read_command(*node));
+    std::vector<std::string> command = EXEAT_TRY(node->command());
     sources.push_back({.kind = Kind::kCommand, .command = std::move(command)});
   }
   if (const Node* const passphrase = section.find("passphrase")) {
@@ -96,7 +85,7 @@ Result<std::optional<ImportedCa>> read_ca(const Node& section, std::string_view 
 Result<> read_sections(const Node& root, Snapshot& snapshot) {
   EXEAT_TRY(check_version(root));
   EXEAT_TRY(root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
-                             "credentials", "canaries", "profiles"}));
+                             "secrets", "credentials", "canaries", "profiles", "issuers"}));
   const std::string folder = parent_folder(snapshot.file);
   const std::string file_name = snapshot.file.substr(snapshot.file.rfind('/') + 1);
   if (const Node* const workers = root.find("workers")) {
@@ -109,9 +98,11 @@ Result<> read_sections(const Node& root, Snapshot& snapshot) {
   snapshot.credentials = EXEAT_TRY(read_credentials(root.part("credentials")));
   const std::vector<Canary> canaries =
       EXEAT_TRY(read_canaries(root.part("canaries"), snapshot.credentials));
+  snapshot.cookbook = EXEAT_TRY(read_cookbook(root, snapshot));
   snapshot.profiles =
-      EXEAT_TRY(read_profiles(root.part("profiles"), snapshot.credentials, canaries, file_name));
+      EXEAT_TRY(read_profiles(root.part("profiles"), snapshot, canaries, file_name));
   snapshot.listeners = EXEAT_TRY(read_listeners(root.part("listen"), snapshot));
+  snapshot.issuers = EXEAT_TRY(read_issuers(root.part("issuers"), snapshot));
   return {};
 }
 

@@ -9,6 +9,10 @@
 // Host names and variable names, as people type them.
 namespace exeat::config {
 
+// Where a sandbox talks to the gateway itself.
+constexpr std::string_view kOwnHost = "exeat.internal";
+constexpr std::string_view kProjectVariable = "GOOGLE_CLOUD_PROJECT";
+
 // Spells an international name as clients send it. A policy::ToAscii.
 Result<std::string> to_ascii(std::string_view name);
 

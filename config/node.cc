@@ -51,7 +51,7 @@ std::optional<double> parse_size(std::string_view text) {
   return number * found->bytes;
 }
 
-Error unknown_key(const Node& member, Node::Names known) {
+Error unknown_key(const Node& member, std::span<const std::string_view> known) {
   const std::string key = printable(member.key);
   if (member.kind == Node::Kind::kEmpty && key.find_first_of(" :") != std::string::npos) {
     return member.error(
@@ -91,12 +91,9 @@ Result<const Node*> Node::require(std::string_view name) const {
   return error("'{}' is missing under '{}'; add it", name, printable(key));
 }
 
-Result<> Node::check_keys(Names known, Names later) const {
+Result<> Node::check_keys(std::span<const std::string_view> known) const {
   const std::span<const Node> all = EXEAT_TRY(members());
   for (const Node& member : all) {
-    if (std::ranges::count(later, member.key) != 0) {
-      return member.error("'{}' is not supported by this version; remove it", member.key);
-    }
     if (std::ranges::count(known, member.key) == 0) return unknown_key(member, known);
   }
   return {};

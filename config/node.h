@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/result.h"
+#include "base/url.h"
 
 namespace exeat::config {
 
@@ -40,9 +43,9 @@ struct Node {
   // An empty node if this map lacks the key.
   const Node& part(std::string_view name) const;
   Result<const Node*> require(std::string_view name) const;
-  // Fails unless this is empty, or a map with only `known` keys. `later` are those that this
-  // version refuses by name.
-  Result<> check_keys(Names known, Names later = {}) const;
+  // Fails unless this is empty, or a map with only `known` keys.
+  Result<> check_keys(std::span<const std::string_view> known) const;
+  Result<> check_keys(Names known) const { return check_keys(std::span(known)); }
 
   // The members of a map whose keys the user chooses. An empty node has none.
   Result<std::span<const Node>> members() const;
@@ -59,6 +62,24 @@ struct Node {
   Result<uint32_t> number(uint32_t least, uint32_t most) const;
   Result<uint64_t> byte_size(uint64_t least, uint64_t most) const;
   Result<Duration> duration() const;
+  // https://, or for `may_be_local` also http:// to this machine.
+  Result<Url> url(bool may_be_local = false) const;
+  // The name of a vault secret.
+  Result<std::string> secret_name() const;
+  // A list is run as it is, and a text by sh.
+  Result<std::vector<std::string>> command() const;
+  // Of each item, or of each member.
+  Result<std::vector<std::string>> texts() const;
+  Result<std::map<std::string, std::string>> named_texts() const;
+  // With every scalar as a string.
+  std::string to_json() const;
+
+  // Each leaves `value` as it is if this map lacks the key.
+  Result<> read(std::string_view name, std::string& value) const;
+  Result<> read(std::string_view name, Duration& value) const;
+  Result<> read(std::string_view name, std::optional<Url>& value) const;
+  // The text of a key that must be there.
+  Result<std::string> required_text(std::string_view name) const;
 };
 
 // "did you mean 'x'?" if one of `known` is near, else a list of them.

@@ -94,6 +94,16 @@ Result<> add_credential(const CredentialPointer& credential, Profile& profile) {
   return {};
 }
 
+void replace_credential(const CredentialPointer& old, const CredentialPointer& key,
+                        Profile& profile) {
+  std::vector<Rule> rules = profile.rules.rules();
+  for (Rule& rule : rules) {
+    if (rule.credential == old) rule.credential = key;
+  }
+  profile.rules = policy::RuleSet(std::move(rules));
+  std::ranges::replace(profile.credentials, old, key);
+}
+
 Result<> add_preset(const Preset& preset, const CredentialPointer& key, Profile& profile) {
   const std::vector<Rule> added = rules_of(preset, key);
   if (key) EXEAT_TRY(check_key_fits(preset, *key, added));

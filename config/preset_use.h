@@ -29,4 +29,8 @@ Result<> add_credential(const CredentialPointer& credential, Profile& profile);
 // Puts the preset's rules after the profile's. Fails if `key` would never be sent.
 Result<> add_preset(const Preset& preset, const CredentialPointer& key, Profile& profile);
 
+// In the profile's list, and in each of its rules.
+void replace_credential(const CredentialPointer& old, const CredentialPointer& key,
+                        Profile& profile);
+
 }  // namespace exeat::config

@@ -177,14 +177,30 @@ Result<Draft> read_draft(const Node& node, const Credentials& credentials,
   return draft;
 }
 
+// A stand-in takes over the placeholder and its variable, so the sandbox is set up the same way.
+std::shared_ptr<const Profile> without_user(const Profile& profile,
+                                            const Credentials& credentials) {
+  std::shared_ptr<Profile> shared;
+  for (const CredentialPointer& personal : profile.credentials) {
+    if (personal->without_user.empty()) continue;
+    auto stand_in = std::make_shared<policy::Credential>(*credentials.at(personal->without_user));
+    stand_in->env = personal->env;
+    stand_in->placeholder = personal->placeholder;
+    if (!shared) shared = std::make_shared<Profile>(profile);
+    replace_credential(personal, stand_in, *shared);
+  }
+  if (shared) shared->sum_up_credentials();
+  return shared;
+}
+
 }  // namespace
 
-Result<Profiles> read_profiles(const Node& section, const Credentials& credentials,
+Result<Profiles> read_profiles(const Node& section, const Snapshot& snapshot,
                                const std::vector<Canary>& canaries, std::string_view file_name) {
   std::vector<Draft> drafts;
   const std::span<const Node> members = EXEAT_TRY(section.members());
   for (const Node& member : members) {
-    drafts.push_back(EXEAT_TRY(read_draft(member, credentials, file_name)));
+    drafts.push_back(EXEAT_TRY(read_draft(member, snapshot.credentials, file_name)));
   }
   if (section.find(kDefaultProfile) == nullptr) {
     drafts.push_back({&section, {.name = std::string(kDefaultProfile)}});
@@ -199,6 +215,9 @@ Result<Profiles> read_profiles(const Node& section, const Credentials& credentia
     if (!canaries.empty()) {
       draft.profile.canary_detectors = draft.profile.detectors->canaries_only();
     }
+    draft.profile.cookbook = snapshot.cookbook;
+    draft.profile.sum_up_credentials();
+    draft.profile.without_user = without_user(draft.profile, snapshot.credentials);
     const auto profile = std::make_shared<const Profile>(std::move(draft.profile));
     profiles[profile->name] = profile;
   }

@@ -9,7 +9,7 @@
 namespace exeat::config {
 
 // The `profiles` section, and the default profile if that lacks it.
-Result<Profiles> read_profiles(const Node& section, const Credentials& credentials,
+Result<Profiles> read_profiles(const Node& section, const Snapshot& snapshot,
                                const std::vector<Canary>& canaries, std::string_view file_name);
 
 }  // namespace exeat::config

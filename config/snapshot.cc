@@ -21,10 +21,20 @@ const std::shared_ptr<const inspect::Detectors>& Profile::detectors_for(
   return allow.inspection ? rule_detectors.at(allow.inspection) : detectors;
 }
 
+void Profile::sum_up_credentials() {
+  has_personal_secrets = has_tokens_for_each_sandbox = has_token_urls = false;
+  for (const auto& credential : credentials) {
+    has_personal_secrets |= credential->is_personal;
+    has_tokens_for_each_sandbox |= credential->recipe && credential->recipe->is_for_one_sandbox();
+    has_token_urls |= credential->token_url.has_value();
+  }
+}
+
 std::map<std::string, std::string> Profile::placeholders() const {
   std::map<std::string, std::string> variables;
   for (const auto& credential : credentials) {
     if (!credential->env.empty()) variables[credential->env] = credential->placeholder;
+    variables.insert(credential->variables.begin(), credential->variables.end());
   }
   return variables;
 }
@@ -35,6 +45,11 @@ Result<std::shared_ptr<const Profile>> Snapshot::profile(std::string_view name) 
   names.reserve(profiles.size());
   for (const auto& entry : profiles) names.push_back(entry.first);
   return fail("unknown profile '{}'; {}", printable(name), suggest(name, names));
+}
+
+const Issuer* Snapshot::issuer(std::string_view iss) const {
+  const auto found = std::ranges::find(issuers, iss, &Issuer::issuer);
+  return found == issuers.end() ? nullptr : &*found;
 }
 
 }  // namespace exeat::config

@@ -10,8 +10,10 @@
 #include "base/ip_address.h"
 #include "base/secret.h"
 #include "config/credentials.h"
+#include "config/issuer.h"
 #include "inspect/detectors.h"
 #include "policy/decision.h"
+#include "vault/broker/recipe.h"
 #include "vault/master_key.h"
 
 namespace exeat::config {
@@ -69,6 +71,8 @@ struct Timeouts {
   Duration half_closed = std::chrono::minutes(1);
   // Open exchanges after SIGTERM.
   Duration drain = std::chrono::seconds(30);
+  // One call for a token, a secret or an issuer's keys, and a source's command.
+  Duration provider = std::chrono::seconds(30);
 };
 
 // For each sandbox.
@@ -101,7 +105,16 @@ struct Profile {
   std::shared_ptr<const inspect::Detectors> canary_detectors;
   policy::Trifecta trifecta = policy::Trifecta::kDeny;
   Limits limits;
+  // The config's.
+  std::shared_ptr<const vault::Cookbook> cookbook = std::make_shared<const vault::Cookbook>();
+  // Set by sum_up_credentials(): whether users, or even sandboxes, differ in what they can use.
+  bool has_personal_secrets = false;
+  bool has_tokens_for_each_sandbox = false;
+  bool has_token_urls = false;
+  // What a sandbox with no user runs under, if that differs.
+  std::shared_ptr<const Profile> without_user;
 
+  void sum_up_credentials();
   // `allow` is one of its rules.
   const std::shared_ptr<const inspect::Detectors>& detectors_for(const policy::Rule& allow) const;
   // What a sandbox under it finds in its environment in place of secrets.
@@ -137,8 +150,12 @@ struct Snapshot {
   vault::KeySource master_key;
   std::optional<ImportedCa> ca;
   Credentials credentials;
+  std::shared_ptr<const vault::Cookbook> cookbook;
   Profiles profiles;
+  std::vector<Issuer> issuers;
 
+  // By the `iss` claim. Null if there is none.
+  const Issuer* issuer(std::string_view iss) const;
   // The error names the nearest spelling.
   Result<std::shared_ptr<const Profile>> profile(std::string_view name) const;
 };

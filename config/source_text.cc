@@ -51,21 +51,32 @@ bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t
 
 }  // namespace
 
-Result<std::string> clean_text(std::string_view bytes) {
+Result<std::string> plain_text(std::string_view bytes) {
   std::string converted;
   if (const char* const kind = utf16_kind(bytes)) {
     converted = EXEAT_TRY(from_utf16(std::string(bytes), kind));
     bytes = converted;
   }
   while (bytes.starts_with(kBom)) bytes.remove_prefix(kBom.size());
-  const bool is_json = trim(bytes).starts_with('{');
 
   std::string text;
   for (size_t number = 1; !bytes.empty(); ++number) {
-    std::string line(take_line(bytes));
+    const std::string_view line = take_line(bytes);
     if (std::ranges::any_of(line, is_control)) {
       return fail("{}: the line has a control character; remove it, and save as UTF-8", number);
     }
+    text.append(line) += '\n';
+  }
+  return text;
+}
+
+Result<std::string> clean_text(std::string_view bytes) {
+  const std::string plain = EXEAT_TRY(plain_text(bytes));
+  const bool is_json = trim(plain).starts_with('{');
+  std::string text;
+  std::string_view rest = plain;
+  for (size_t number = 1; !rest.empty(); ++number) {
+    std::string line(take_line(rest));
     const size_t indent = std::min(line.find_first_not_of(" \t"), line.size());
     if (line.find('\t') < indent) {
       if (!is_json && indent < line.size() && line[indent] != '#') {

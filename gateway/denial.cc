@@ -1,5 +1,7 @@
 #include "gateway/denial.h"
 
+#include "vault/broker/minting.h"
+
 namespace exeat::gateway {
 namespace {
 
@@ -22,6 +24,7 @@ Description describe(Reason reason) {
     case Reason::kUninspectable: return {"uninspectable", 403};
     case Reason::kTrifecta: return {"trifecta", 403};
     case Reason::kNotApproved: return {"not_approved", 403};
+    case Reason::kNotGranted: return {"not_granted", 403};
     case Reason::kRevoked: return {"revoked", 403};
     case Reason::kOriginUnreachable: return {"origin_unreachable", 502};
     case Reason::kOriginUntrusted: return {"origin_untrusted", 502};
@@ -69,11 +72,17 @@ Denial vault_unreadable(const Error& error) {
           error.message};
 }
 
-Denial secret_missing(std::string_view name) {
+Denial secret_missing(const SecretRef& secret) {
+  return {
+      Reason::kCredentialUnavailable,
+      fmt::format("needs the secret {}, which is not in the vault. An operator can add it with {}.",
+                  secret.name, vault::set_command(secret))};
+}
+
+Denial credential_unavailable(std::string_view credential, const Error& error) {
   return {Reason::kCredentialUnavailable,
-          fmt::format("needs the secret {0}, which is not in the vault. An operator can add "
-                      "it with `exeat secret set {0}`.",
-                      name)};
+          fmt::format("needs the credential {}, which is not available: {}{}", credential,
+                      error.message, error.message.ends_with('.') ? "" : ".")};
 }
 
 }  // namespace exeat::gateway

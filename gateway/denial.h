@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/key_holder.h"
 #include "base/result.h"
 
 namespace exeat::gateway {
@@ -21,6 +22,7 @@ enum class Reason : uint8_t {
   kUninspectable,
   kTrifecta,
   kNotApproved,
+  kNotGranted,
   kRevoked,
   kOriginUnreachable,
   kOriginUntrusted,
@@ -54,6 +56,7 @@ Denial mark_not_stored(const Error& error);
 Denial malformed_request(std::string_view cause);
 Denial malformed_answer(std::string_view cause);
 Denial vault_unreadable(const Error& error);
-Denial secret_missing(std::string_view name);
+Denial secret_missing(const SecretRef& secret);
+Denial credential_unavailable(std::string_view credential, const Error& error);
 
 }  // namespace exeat::gateway

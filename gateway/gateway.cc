@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/diagnostics.h"
+#include "base/digest.h"
 #include "base/version.h"
 #include "config/load.h"
 
@@ -41,6 +42,7 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
       loop, role,
       Parts{std::move(config), std::move(keep), std::move(authorities), std::move(log)});
   EXEAT_TRY(gateway->registry_.load());
+  EXEAT_TRY(gateway->grants_.load());
   gateway->sandboxes_.sweep();
   EXEAT_TRY(gateway->rotation_.hand_over_when_due());
   if (role != Role::kOffline) EXEAT_TRY(gateway->start(std::move(listeners)));
@@ -53,14 +55,18 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
       config_(std::move(parts.config)),
       keep_(std::move(parts.keep)),
       log_(std::move(parts.log)),
+      brokerage_(*keep_.vault, *log_, workers_),
       registry_(*keep_.store, config_),
       name_saver_(loop, registry_),
-      sandboxes_(loop, registry_, *keep_.vault, *log_, workers_),
-      secrets_(*keep_.vault, *log_, workers_),
+      grants_(loop, *keep_.store, registry_, *log_, workers_),
+      sandboxes_(loop, registry_, *keep_.vault, brokerage_.broker(), grants_, *log_, workers_),
+      secrets_(loop, {*keep_.store, *keep_.vault, brokerage_.broker(), registry_, *log_, workers_}),
       rotation_(loop, std::move(parts.authorities), keep_, *log_, workers_),
       drain_timer_(loop, [this] { check_drained(); }) {}
 
 Gateway::~Gateway() {
+  brokerage_.stop();
+  secrets_.save_uses();
   workers_.stop();
   if (!started_) return;
   if (const Result<> recorded = record_self("stopped"); !recorded) report(recorded.error().message);
@@ -70,9 +76,18 @@ Result<> Gateway::start(Listeners listeners) {
   EXEAT_TRY(rotation_.watch_expiry());
   EXEAT_TRY(record_self("started"));
   started_ = true;
-  EXEAT_TRY(
-      workers_.start({config_->workers, *log_, *keep_.vault, authorities().signer, registrar()}));
+  EXEAT_TRY(workers_.start({config_->workers, *log_, brokerage_.broker(), brokerage_.issuer_keys(),
+                            authorities().signer, registrar()}));
+  brokerage_.configure(config_, EXEAT_TRY(origin_trust(*config_)));
+  EXEAT_TRY(resume_tokens());
   return apply(config_, std::move(listeners), "gateway");
+}
+
+Result<> Gateway::resume_tokens() {
+  return brokerage_.broker().resume([this](const std::string& id) {
+    const Result<Registry::Entry*> entry = registry_.find(id);
+    return entry && !(*entry)->row.ended;
+  });
 }
 
 Registrar Gateway::registrar() {
@@ -82,6 +97,16 @@ Registrar Gateway::registrar() {
       sandboxes_.register_by_address(key);
       done();
     });
+  };
+  registrar.enrol_claimed = [this](const Claims& claims, auto done) {
+    loop_.post([this, claims, done = std::move(done)] {
+      sandboxes_.register_by_claims(claims);
+      done();
+    });
+  };
+  registrar.spend = [this](const std::string& id, const std::string& credential, auto done) {
+    loop_.post(
+        [this, id, credential, done = std::move(done)] { done(grants_.spend(id, credential)); });
   };
   registrar.save_names = [this](const std::string& key) {
     loop_.post([this, key] { name_saver_.save(key); });
@@ -138,6 +163,7 @@ Result<> Gateway::apply(std::shared_ptr<const config::Snapshot> config, Listener
   EXEAT_TRY(log_->append(batch));
 
   if (config != config_) registry_.reconfigure(config);
+  if (started_) brokerage_.configure(config, trust);
   config_ = std::move(config);
   std::vector<Standing> standings;
   for (const Registry::Entry* entry : registry_.entries()) standings.push_back(entry->standing);
@@ -155,8 +181,37 @@ Result<> Gateway::rotate_authority(Duration overlap, std::string_view actor) {
   }
   Result<> announced = rotation_.announce(overlap, actor);
   // Even after a failure the new CA may be in the vault, and it must vouch for no origin.
-  workers_.configure(config_, EXEAT_TRY(origin_trust(*config_)), {});
+  const auto trust = EXEAT_TRY(origin_trust(*config_));
+  if (started_) brokerage_.configure(config_, trust);
+  workers_.configure(config_, trust, {});
   return announced;
+}
+
+Result<std::shared_ptr<Login>> Gateway::start_login(Login::Wish wish) {
+  if (!started_) return fail("no gateway is running; start one with `exeat serve`");
+  return Login::start({loop_, brokerage_.broker(), secrets_}, *config_, std::move(wish));
+}
+
+Result<> Gateway::rotate_master_key(const Secret& given, std::string_view actor) {
+  EXEAT_TRY(keep_.rotate_key(*config_, given));
+  audit::Batch batch;
+  batch.add("vault").text("action", "key_rotated").text("actor", actor);
+  const Result<> recorded = log_->append(batch);
+  if (recorded) return {};
+  return fail("the master key was changed, but that was not recorded: {}",
+              recorded.error().message);
+}
+
+Result<std::string> Gateway::back_up(const Secret& passphrase, std::string_view actor) {
+  secrets_.save_uses();
+  std::string backup = EXEAT_TRY(keep_.back_up(passphrase));
+  audit::Batch batch;
+  batch.add("vault")
+      .text("action", "backed_up")
+      .text("sha256", sha256(backup).hex())
+      .text("actor", actor);
+  EXEAT_TRY(log_->append(batch));
+  return backup;
 }
 
 Result<std::shared_ptr<const tls::OriginTrust>> Gateway::origin_trust(

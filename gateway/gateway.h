@@ -3,8 +3,11 @@
 #include <functional>
 #include <memory>
 
+#include "gateway/control/brokerage.h"
+#include "gateway/control/grants.h"
 #include "gateway/control/keep.h"
 #include "gateway/control/listeners.h"
+#include "gateway/control/login.h"
 #include "gateway/control/name_saver.h"
 #include "gateway/control/rotation.h"
 #include "gateway/control/sandboxes.h"
@@ -44,6 +47,12 @@ class Gateway : Pinned {
   Registry& registry() { return registry_; }
   Sandboxes& sandboxes() { return sandboxes_; }
   Secrets& secrets() { return secrets_; }
+  Grants& grants() { return grants_; }
+  Result<std::shared_ptr<Login>> start_login(Login::Wish wish);
+
+  // As Keep's, and recorded.
+  Result<> rotate_master_key(const Secret& given, std::string_view actor);
+  Result<std::string> back_up(const Secret& passphrase, std::string_view actor);
 
   // Returns once the new config is live. A failure keeps the running one.
   Result<> reload(std::string_view actor);
@@ -63,6 +72,7 @@ class Gateway : Pinned {
   Result<std::shared_ptr<const tls::OriginTrust>> origin_trust(
       const config::Snapshot& config) const;
   Result<> record_self(std::string_view action);
+  Result<> resume_tokens();
   void check_drained();
 
   EventLoop& loop_;
@@ -71,9 +81,11 @@ class Gateway : Pinned {
   Keep keep_;
   std::unique_ptr<audit::Log> log_;
   Workers workers_;
+  Brokerage brokerage_;
   Listeners listeners_;
   Registry registry_;
   NameSaver name_saver_;
+  Grants grants_;
   Sandboxes sandboxes_;
   Secrets secrets_;
   Rotation rotation_;

@@ -7,9 +7,10 @@ Worker::Worker(const Commons& commons)
       keyrings_(loop_, commons.keys),
       leaves_(loop_, commons.keys, commons.interceptor),
       recorder_(loop_, commons.log, [this] { cut_all(audit_unavailable()); }),
-      services_{loop_, keyrings_, recorder_, pools_, exchanges_, commons.registrar},
+      services_{loop_, keyrings_, uses_, recorder_, pools_, exchanges_, commons.registrar},
       reception_{.services = services_,
                  .roster = roster_,
+                 .issuer_keys = commons.issuer_keys,
                  .interceptor = commons.interceptor,
                  .leaves = leaves_,
                  .connections = connections_,
@@ -25,12 +26,15 @@ void Worker::configure(std::shared_ptr<const config::Snapshot> config,
   services_.config = std::move(config);
   for (const Standing& standing : sandboxes) roster_.update(standing);
   for (Exchange* const exchange : exchanges_.members()) exchange->review();
-  forget_secrets();
+  keyrings_.forget_all();
+  for (Exchange* const exchange : exchanges_.members()) exchange->renew_keyring(nullptr);
 }
 
 void Worker::update(const Standing& standing) {
+  const std::shared_ptr<const Standing> known = roster_.find(standing.sandbox->key);
+  const bool has_lost_a_grant = known && known->grants.size() > standing.grants.size();
   roster_.update(standing);
-  if (standing.end_reason.empty() && !standing.marks.has_both()) return;
+  if (standing.end_reason.empty() && !standing.marks.has_both() && !has_lost_a_grant) return;
   for (Exchange* const exchange : exchanges_.members()) exchange->review();
   if (standing.end_reason.empty()) return;
   for (ClientConnection* const connection : connections_.members()) {
@@ -42,17 +46,17 @@ void Worker::update(const Standing& standing) {
 
 void Worker::forget(const Standing& standing) {
   roster_.forget(standing.sandbox->key);
-  keyrings_.forget(standing.profile);
+  keyrings_.forget(standing);
 }
 
-void Worker::forget_secrets() {
-  keyrings_.forget_all();
-  for (Exchange* const exchange : exchanges_.members()) exchange->renew_keyring();
+void Worker::forget_secrets(const std::set<SecretRef>& secrets) {
+  keyrings_.forget(secrets);
+  for (Exchange* const exchange : exchanges_.members()) exchange->renew_keyring(&secrets);
 }
 
 void Worker::withdraw(const SecretRef& secret) {
   for (Exchange* const exchange : exchanges_.members()) exchange->withdraw(secret);
-  forget_secrets();
+  forget_secrets({secret});
 }
 
 void Worker::listen(const std::string& name, std::shared_ptr<const Door> door, UniqueFd listener,

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "gateway/entry/client_connection.h"
 #include "gateway/entry/dns_responder.h"
@@ -18,6 +19,7 @@ class Worker : Pinned {
   struct Commons {
     audit::Log& log;
     KeyHolder& keys;
+    IssuerKeys& issuer_keys;
     const tls::Interceptor& interceptor;
     size_t max_strangers;
     Registrar registrar;
@@ -35,8 +37,9 @@ class Worker : Pinned {
   void update(const Standing& standing);
   void forget(const Standing& standing);
   // Open exchanges go on, and are scanned for the new secrets as soon as those are unsealed.
-  void forget_secrets();
+  void forget_secrets(const std::set<SecretRef>& secrets);
   void withdraw(const SecretRef& secret);
+  UseBook::Uses take_uses() { return uses_.take(); }
   void forget_leaves() { leaves_.forget_all(); }
 
   // `dns` may be empty. `deal` is given each new connection.
@@ -65,6 +68,7 @@ class Worker : Pinned {
   KeyHolder& keys_;
   Roster roster_;
   Keyrings keyrings_;
+  UseBook uses_;
   Leaves leaves_;
   Recorder recorder_;
   Pools pools_{loop_};

@@ -16,6 +16,10 @@ constexpr size_t kMaxHintLength = 20;
 
 }  // namespace
 
+bool Credential::takes(std::string_view text) const {
+  return text == placeholder || (recipe && is_placeholder(text));
+}
+
 bool Credential::may_go_to(const Host& host) const {
   return std::ranges::any_of(hosts, [&](const Site& site) { return site.host.matches(host); });
 }

@@ -23,6 +23,11 @@ const std::array<std::string, 5>& authentication_headers() {
 
 const std::string& authorization() { return authentication_headers().front(); }
 
+const std::array<std::string, 2>& aws_token_headers() {
+  static const std::array<std::string, 2> kNames{"X-Amz-Security-Token", "X-Amz-S3session-Token"};
+  return kNames;
+}
+
 // A header's value as "[scheme ]token".
 struct Presented {
   std::string_view scheme;
@@ -50,10 +55,6 @@ bool has_placeholder_in_basic(const Presented& presented) {
   return is_placeholder(user) || is_placeholder(password);
 }
 
-Secret basic(std::initializer_list<std::string_view> pair) {
-  return Secret::join({"Basic ", to_base64(Secret::join(pair)).reveal()});
-}
-
 }  // namespace
 
 // The work of place_credential() on one request.
@@ -72,8 +73,14 @@ class Placement {
     for (size_t i = head.fields.size(); i-- > 0;) {
       if (takes_out(head.fields[i])) head.fields.remove_at(i);
     }
-    if (rule_.foreign == Foreign::kReplace) remove_foreign_keys(head);
-    if (slots_.empty() && !keeps_own_header_ && !credential_.header.empty()) add_default_slot();
+    if (signs()) take_presignature(head);
+    if (rule_.foreign == Foreign::kReplace) remove_foreign_keys(head, credential_);
+    if (!credential_.query_key.empty()) place_in_query(head);
+    if (slots_.empty() && !keeps_its_own_ && !credential_.header.empty()) add_default_slot();
+    if (signs() && !slots_.empty()) {
+      for (const std::string& token : aws_token_headers()) head.fields.remove(token);
+      head.fields.remove("x-amz-date");
+    }
     return std::move(slots_);
   }
 
@@ -83,7 +90,10 @@ class Placement {
   struct Swap {
     Form form;
     std::string client_text;
+    std::shared_ptr<const AwsScope> aws_scope;
   };
+
+  bool signs() const { return credential_.use == Credential::Use::kSign; }
 
   // Our spelling of a header that carries credentials; null for any other.
   const std::string* known_header(std::string_view name) const {
@@ -91,24 +101,37 @@ class Placement {
     for (const std::string& known : authentication_headers()) {
       if (is_same_header(name, known)) return &known;
     }
+    if (!signs()) return nullptr;
+    for (const std::string& known : aws_token_headers()) {
+      if (is_same_header(name, known)) return &known;
+    }
     return nullptr;
   }
 
   // Whether the secret may go in `header`, one that known_header() gave.
   bool is_own(const std::string& header) const {
-    return credential_.header.empty() || &header == &credential_.header ||
+    return credential_.goes_anywhere() || &header == &credential_.header ||
            (basic_user_ != nullptr && &header == &authorization());
   }
 
   std::optional<Swap> find_swap(std::string_view value) const {
-    const std::string& placeholder = credential_.placeholder;
-    if (value == placeholder) return Swap{Form::kBare, {}};
+    // A key that signs is never sent, whatever form the placeholder comes in.
+    if (signs()) return signature_for(aws_scope_in_header(value));
+    if (credential_.takes(value)) return Swap{Form::kBare, {}};
     if (is_in_format(value)) return Swap{Form::kFormat, {}};
     const Presented presented(value);
-    if (presented.token == placeholder) {
+    if (credential_.takes(presented.token)) {
       return Swap{Form::kAfterScheme, std::string(presented.scheme)};
     }
     return find_swap_in_basic(presented.basic_pair());
+  }
+
+  std::optional<Swap> signature_for(std::optional<AwsScope> scope) const {
+    if (!scope || !(credential_.takes(scope->key_id) || rule_.foreign == Foreign::kReplace)) {
+      return std::nullopt;
+    }
+    std::string chosen = scope->region + scope->service;
+    return Swap{Form::kSignature, std::move(chosen), std::make_shared<AwsScope>(std::move(*scope))};
   }
 
   bool is_in_format(std::string_view value) const {
@@ -120,13 +143,12 @@ class Placement {
   }
 
   std::optional<Swap> find_swap_in_basic(std::string_view pair) const {
-    const std::string& placeholder = credential_.placeholder;
-    if (pair == placeholder) return Swap{Form::kBasicAlone, {}};
+    if (credential_.takes(pair)) return Swap{Form::kBasicAlone, {}};
     std::string_view password = pair;
     const std::string_view user = take_until(password, ':');
-    if (user == placeholder && password == placeholder) return Swap{Form::kBasicBoth, {}};
-    if (user == placeholder) return Swap{Form::kBasicUser, std::string(password)};
-    if (password == placeholder) return Swap{Form::kBasicPassword, std::string(user)};
+    if (credential_.takes(user) && credential_.takes(password)) return Swap{Form::kBasicBoth, {}};
+    if (credential_.takes(user)) return Swap{Form::kBasicUser, std::string(password)};
+    if (credential_.takes(password)) return Swap{Form::kBasicPassword, std::string(user)};
     return std::nullopt;
   }
 
@@ -145,7 +167,7 @@ class Placement {
         return fmt::format("the {} header", *header);
       }
     }
-    const std::string_view key = find_foreign_key(head.query());
+    const std::string_view key = find_foreign_key(head.query(), credential_);
     if (key.empty()) return std::nullopt;
     return fmt::format("the query key '{}'", key);
   }
@@ -160,15 +182,37 @@ class Placement {
       add_slot(*header, std::move(*swap));
       return true;
     }
-    if (credential_.header.empty()) return !keeps && !is_harmless(field.value);
+    if (credential_.goes_anywhere()) return !keeps && !is_harmless(field.value);
     if (!keeps || field.value.empty()) return true;
-    keeps_own_header_ = true;
+    keeps_its_own_ = true;
     return false;
   }
 
   // A placeholder inside Basic is not harmless, since the other half could be somebody's key.
   static bool is_harmless(std::string_view value) {
     return value.empty() || is_placeholder(Presented(value).token);
+  }
+
+  void take_presignature(RequestHead& head) {
+    std::optional<AwsScope> scope = aws_scope_in_query(head.query());
+    if (!scope) return;
+    std::optional<Swap> swap = signature_for(std::move(scope));
+    if (!swap || keeps_its_own_) {
+      keeps_its_own_ = slots_.empty();
+      return;
+    }
+    remove_presignature(head);
+    if (slots_.empty()) add_slot(credential_.header, std::move(*swap));
+  }
+
+  void place_in_query(RequestHead& head) {
+    const std::string& key = credential_.query_key;
+    if (has_other_value_in(head.query(), key)) {
+      keeps_its_own_ = true;
+    } else if (credential_.header.empty() || has_placeholder_in(head.query(), key)) {
+      set_key(head, key, credential_.placeholder);
+      add_slot(key, {Form::kQuery, {}});
+    }
   }
 
   // A repeated header gets the secret once, in the form that came first.
@@ -179,11 +223,14 @@ class Placement {
     slot.header_ = &header;
     slot.form_ = swap.form;
     slot.client_text_ = std::move(swap.client_text);
+    slot.aws_scope_ = std::move(swap.aws_scope);
     return *slots_.insert(slots_.begin(), std::move(slot));
   }
 
   void add_default_slot() {
-    if (basic_user_ == nullptr) {
+    if (signs()) {
+      add_slot(credential_.header, {Form::kSignature, {}, std::make_shared<AwsScope>()});
+    } else if (basic_user_ == nullptr) {
       add_slot(credential_.header, {Form::kFormat, {}});
     } else {
       add_slot(authorization(), {Form::kBasicPassword, {}}).configured_user_ = basic_user_;
@@ -194,23 +241,8 @@ class Placement {
   const Credential& credential_;
   const std::string* basic_user_;
   std::vector<Slot> slots_;
-  bool keeps_own_header_ = false;
+  bool keeps_its_own_ = false;
 };
-
-Secret Slot::render(const Secret& value) const {
-  const std::string_view secret = value.reveal();
-  switch (form_) {
-    case Form::kFormat: return Secret::join({credential_->prefix, secret, credential_->suffix});
-    case Form::kBare: return Secret(secret);
-    case Form::kAfterScheme: return Secret::join({client_text_, " ", secret});
-    case Form::kBasicUser: return basic({secret, ":", client_text_});
-    case Form::kBasicPassword:
-      return basic({configured_user_ != nullptr ? *configured_user_ : client_text_, ":", secret});
-    case Form::kBasicBoth: return basic({secret, ":", secret});
-    case Form::kBasicAlone: return basic({secret});
-  }
-  return {};
-}
 
 Result<std::vector<Slot>, ForeignCredential> place_credential(const Decision& decision,
                                                               const Host& host, RequestHead& head) {

@@ -8,42 +8,9 @@
 #include "base/result.h"
 #include "base/secret.h"
 #include "policy/decision.h"
+#include "policy/slot.h"
 
 namespace exeat::policy {
-
-// A header that waits for its secret. Only place_credential() makes one, so holding one is proof
-// that a rule allowed this credential on this request.
-class Slot {
- public:
-  const Credential& credential() const { return *credential_; }
-  const std::string& header() const { return *header_; }
-  // What the sandbox chose to stand beside the secret: a scheme, or the other half of Basic.
-  const std::string& client_text() const { return client_text_; }
-  // The header's whole value.
-  Secret render(const Secret& value) const;
-
- private:
-  friend class Placement;
-
-  enum class Form : uint8_t {
-    kFormat,
-    kBare,
-    kAfterScheme,
-    kBasicUser,
-    kBasicPassword,
-    kBasicBoth,
-    kBasicAlone,  // With no colon.
-  };
-
-  Slot() = default;
-
-  std::shared_ptr<const Credential> credential_;
-  // These point into `credential_`, or at constants.
-  const std::string* header_ = nullptr;
-  const std::string* configured_user_ = nullptr;
-  std::string client_text_;
-  Form form_ = Form::kFormat;
-};
 
 struct ForeignCredential {
   // "the Authorization header", "the query key 'key'": never the value.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,11 +13,19 @@ namespace exeat::policy {
 // The methods, in upper case, that Google's APIs would use in place of the request's own.
 std::vector<std::string> find_method_overrides(std::string_view query);
 
-// The usual spelling of the first authentication key that holds anything but a placeholder; empty
-// if there is none.
-std::string_view find_foreign_key(std::string_view query);
+struct Credential;
 
-// The other parameters stay byte for byte.
-void remove_foreign_keys(RequestHead& head);
+// The usual spelling of the first key that holds somebody else's credential; empty if there is
+// none.
+std::string_view find_foreign_key(std::string_view query, const Credential& credential);
+// Whether `key` has a value that is a placeholder, or one that is not.
+bool has_placeholder_in(std::string_view query, std::string_view key);
+bool has_other_value_in(std::string_view query, std::string_view key);
+
+// In all of these, the other parameters stay byte for byte.
+void remove_foreign_keys(RequestHead& head, const Credential& credential);
+void remove_keys(RequestHead& head, std::span<const std::string_view> keys);
+// Leaves one parameter of this key, where the first was or else at the end.
+void set_key(RequestHead& head, std::string_view key, std::string_view value);
 
 }  // namespace exeat::policy

@@ -45,6 +45,10 @@ struct Rule {
   // A rule with no source and no options.
   static Result<Rule> parse(Effect effect, std::string_view text, ToAscii to_ascii = nullptr);
 
+  // What a person's own account shows is private.
+  Marks marks_of_credential() const {
+    return credential && credential->is_personal ? Marks(Mark::kPrivate) : Marks();
+  }
   bool has_options() const { return !has_options_of(Rule()); }
   bool has_options_of(const Rule& other) const;
 };

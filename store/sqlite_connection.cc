@@ -131,6 +131,19 @@ Result<std::string> Connection::image() {
   return std::string(reinterpret_cast<const char*>(bytes.get()), size);
 }
 
+Result<Connection> Connection::copy() {
+  Connection other = EXEAT_TRY(in_memory(path_));
+  EXEAT_TRY(other.script("PRAGMA secure_delete = ON"));
+  sqlite3_backup* const backup =
+      sqlite3_backup_init(other.database_.get(), "main", database_.get(), "main");
+  if (backup == nullptr) return other.last_error();
+  const int status = sqlite3_backup_step(backup, -1);
+  if (sqlite3_backup_finish(backup) != SQLITE_OK || status != SQLITE_DONE) {
+    return fail("cannot copy the vault {}: {}; try again", path_, sqlite3_errstr(status));
+  }
+  return other;
+}
+
 Error Connection::last_error() const {
   sqlite3* const database = database_.get();
   const std::string_view words = sqlite3_errmsg(database);

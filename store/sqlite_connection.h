@@ -9,6 +9,7 @@
 #include <string_view>
 #include <variant>
 
+#include "base/clock.h"
 #include "base/result.h"
 
 struct sqlite3;
@@ -24,6 +25,11 @@ struct Blob {
 using Parameter = std::variant<std::string_view, Blob, int64_t, std::optional<int64_t>>;
 using Parameters = std::initializer_list<Parameter>;
 
+inline int64_t to_column(WallTime time) { return time.time_since_epoch().count(); }
+inline std::optional<int64_t> to_column(std::optional<WallTime> time) {
+  return time ? std::optional(to_column(*time)) : std::nullopt;
+}
+
 // The current row of a query.
 class Columns {
  public:
@@ -33,6 +39,10 @@ class Columns {
   std::string bytes(int index) const;
   int64_t integer(int index) const;
   bool is_null(int index) const;
+  WallTime time(int index) const { return WallTime(Duration(integer(index))); }
+  std::optional<WallTime> optional_time(int index) const {
+    return is_null(index) ? std::nullopt : std::optional(time(index));
+  }
 
  private:
   sqlite3_stmt* statement_;
@@ -60,6 +70,8 @@ class Connection {
 
   // The bytes of a file that would hold this database.
   Result<std::string> image();
+  // The same database, in memory.
+  Result<Connection> copy();
 
   const std::string& path() const { return path_; }
 

@@ -66,6 +66,29 @@ CREATE TABLE marks (
   request TEXT NOT NULL,
   PRIMARY KEY (sandbox, mark)
 ) STRICT;
+)sql",
+                                                              R"sql(
+ALTER TABLE secret_versions ADD COLUMN expires INTEGER;
+ALTER TABLE sandboxes ADD COLUMN labels TEXT NOT NULL DEFAULT '';
+ALTER TABLE sandboxes ADD COLUMN profile_claim TEXT NOT NULL DEFAULT '';
+CREATE TABLE secret_uses (
+  owner TEXT NOT NULL,
+  name TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  sandbox TEXT NOT NULL,
+  sandbox_name TEXT NOT NULL,
+  PRIMARY KEY (owner, name)
+) STRICT;
+CREATE TABLE grants (
+  id TEXT NOT NULL PRIMARY KEY,
+  sandbox TEXT NOT NULL,
+  credential TEXT NOT NULL,
+  opened INTEGER NOT NULL,
+  expires INTEGER,
+  uses INTEGER,
+  for_command INTEGER NOT NULL,
+  actor TEXT NOT NULL
+) STRICT;
 )sql"});
 
 constexpr size_t kSchemaVersion = kMigrations.size();

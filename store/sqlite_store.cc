@@ -1,27 +1,11 @@
+#include "store/sqlite_store.h"
+
 #include <map>
-#include <mutex>
 
 #include "store/sqlite_file.h"
-#include "store/store.h"
 
 namespace exeat::store {
 namespace {
-
-int64_t to_column(WallTime time) { return time.time_since_epoch().count(); }
-
-std::optional<int64_t> to_column(std::optional<WallTime> time) {
-  return time ? std::optional(to_column(*time)) : std::nullopt;
-}
-
-WallTime time_at(const Columns& row, int index) { return WallTime(Duration(row.integer(index))); }
-
-std::optional<WallTime> optional_time_at(const Columns& row, int index) {
-  return row.is_null(index) ? std::nullopt : std::optional(time_at(row, index));
-}
-
-uint32_t version_at(const Columns& row, int index) {
-  return static_cast<uint32_t>(row.integer(index));
-}
 
 SandboxRow to_sandbox(const Columns& row) {
   return {.id = row.bytes(0),
@@ -31,176 +15,103 @@ SandboxRow to_sandbox(const Columns& row) {
           .profile = row.bytes(4),
           .user = row.bytes(5),
           .additions = row.bytes(6),
-          .created = time_at(row, 7),
-          .expires = optional_time_at(row, 8),
-          .ended = optional_time_at(row, 9),
+          .created = row.time(7),
+          .expires = row.optional_time(8),
+          .ended = row.optional_time(9),
           .end_reason = row.bytes(10),
-          .names = row.bytes(11)};
+          .names = row.bytes(11),
+          .labels = row.bytes(12),
+          .profile_claim = row.bytes(13)};
 }
 
 MarkRow to_mark(const Columns& row) {
-  return {.mark = row.bytes(1),
-          .earned = time_at(row, 2),
-          .cause = row.bytes(3),
-          .request = row.bytes(4)};
+  return {
+      .mark = row.bytes(1), .earned = row.time(2), .cause = row.bytes(3), .request = row.bytes(4)};
 }
 
-SealedRow to_sealed(const Columns& row) {
-  return {.ref = {.name = row.bytes(1), .owner = row.bytes(0)},
-          .version = version_at(row, 2),
-          .created = time_at(row, 3),
-          .wrapped_key = row.bytes(4),
-          .sealed_value = row.bytes(5)};
+GrantRow to_grant(const Columns& row) {
+  return {.id = row.bytes(0),
+          .sandbox = row.bytes(1),
+          .credential = row.bytes(2),
+          .opened = row.time(3),
+          .expires = row.optional_time(4),
+          .uses = row.is_null(5) ? std::nullopt : std::optional(row.integer(5)),
+          .for_command = row.integer(6) != 0,
+          .actor = row.bytes(7)};
 }
-
-// `SELECT *` is safe here: opening has checked the columns and their order.
-class SqliteStore final : public Store {
- public:
-  explicit SqliteStore(Connection database) : database_(std::move(database)) {}
-
-  Result<std::vector<SandboxRow>> sandboxes() override {
-    const std::scoped_lock lock(mutex_);
-    std::vector<SandboxRow> rows;
-    EXEAT_TRY(database_.query("SELECT * FROM sandboxes ORDER BY created, id", {},
-                              [&](const Columns& row) { rows.push_back(to_sandbox(row)); }));
-    std::map<std::string, std::vector<MarkRow>> marks;
-    EXEAT_TRY(database_.query("SELECT * FROM marks ORDER BY mark", {}, [&](const Columns& row) {
-      marks[row.bytes(0)].push_back(to_mark(row));
-    }));
-    for (SandboxRow& row : rows) {
-      if (auto found = marks.extract(row.id)) row.marks = std::move(found.mapped());
-    }
-    return rows;
-  }
-
-  Result<> put_sandbox(const SandboxRow& row) override {
-    const std::scoped_lock lock(mutex_);
-    return database_.transaction([&]() -> Result<> {
-      EXEAT_TRY(database_.change(
-          "INSERT OR REPLACE INTO sandboxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-          {row.id, row.name, row.kind, row.identity, row.profile, row.user, row.additions,
-           to_column(row.created), to_column(row.expires), to_column(row.ended), row.end_reason,
-           row.names}));
-      for (const MarkRow& mark : row.marks) {
-        EXEAT_TRY(database_.change(
-            "INSERT INTO marks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            {row.id, mark.mark, to_column(mark.earned), mark.cause, mark.request}));
-      }
-      return {};
-    });
-  }
-
-  Result<> remove_sandbox(const std::string& id) override {
-    const std::scoped_lock lock(mutex_);
-    return database_.transaction([&]() -> Result<> {
-      EXEAT_TRY(database_.change("DELETE FROM sandboxes WHERE id = ?", {id}));
-      EXEAT_TRY(database_.change("DELETE FROM marks WHERE sandbox = ?", {id}));
-      return {};
-    });
-  }
-
-  Result<std::optional<MasterKeyRow>> master_key() override {
-    const std::scoped_lock lock(mutex_);
-    std::optional<MasterKeyRow> key;
-    EXEAT_TRY(database_.query("SELECT * FROM master_key", {}, [&](const Columns& row) {
-      key = {.source = row.bytes(1),
-             .derivation = row.bytes(2),
-             .proof = row.bytes(3),
-             .checksum = row.bytes(4)};
-    }));
-    return key;
-  }
-
-  Result<> add_master_key(const MasterKeyRow& row) override {
-    const std::scoped_lock lock(mutex_);
-    const int64_t added = EXEAT_TRY(
-        database_.change("INSERT INTO master_key VALUES (1, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-                         {row.source, row.derivation, Blob{row.proof}, Blob{row.checksum}}));
-    if (added == 0) return fail("the vault {} has a master key already; use that", location());
-    return {};
-  }
-
-  Result<SecretHistory> secret(const SecretRef& ref) override {
-    const std::scoped_lock lock(mutex_);
-    SecretHistory history = EXEAT_TRY(version_range(ref));
-    EXEAT_TRY(database_.query(
-        "SELECT * FROM secret_versions WHERE owner = ? AND name = ? ORDER BY version DESC",
-        {ref.owner, ref.name},
-        [&](const Columns& row) { history.rows.push_back(to_sealed(row)); }));
-    return history;
-  }
-
-  Result<std::vector<SealedRow>> newest_secrets() override {
-    const std::scoped_lock lock(mutex_);
-    std::vector<SealedRow> rows;
-    // Beside max(), SQLite takes the other columns from the row that has the maximum.
-    EXEAT_TRY(database_.query(
-        "SELECT *, max(version) FROM secret_versions GROUP BY name, owner ORDER BY name, owner", {},
-        [&](const Columns& row) { rows.push_back(to_sealed(row)); }));
-    return rows;
-  }
-
-  Result<bool> add_secret(const SealedRow& row) override {
-    const std::scoped_lock lock(mutex_);
-    const SecretHistory range = EXEAT_TRY(version_range(row.ref));
-    const int64_t version = row.version;
-    if (version != int64_t{range.last} + 1) return false;
-    const auto insert = [&]() -> Result<> {
-      EXEAT_TRY(database_.change("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?, ?)",
-                                 {row.ref.owner, row.ref.name, int64_t{range.first}, version}));
-      EXEAT_TRY(database_.change("INSERT INTO secret_versions VALUES (?, ?, ?, ?, ?, ?)",
-                                 {row.ref.owner, row.ref.name, version, to_column(row.created),
-                                  Blob{row.wrapped_key}, Blob{row.sealed_value}}));
-      return {};
-    };
-    EXEAT_TRY(database_.transaction(insert));
-    return true;
-  }
-
-  Result<bool> remove_secret(const SecretRef& ref) override {
-    const std::scoped_lock lock(mutex_);
-    int64_t changed = 0;
-    const auto remove = [&]() -> Result<> {
-      changed += EXEAT_TRY(database_.change(
-          "DELETE FROM secret_versions WHERE owner = ? AND name = ?", {ref.owner, ref.name}));
-      changed += EXEAT_TRY(
-          database_.change("UPDATE secrets SET first_version = last_version + 1 "
-                           "WHERE owner = ? AND name = ? AND first_version != last_version + 1",
-                           {ref.owner, ref.name}));
-      return {};
-    };
-    EXEAT_TRY(database_.transaction(remove));
-    return changed > 0;
-  }
-
-  Result<> remove_secrets_of(const std::string& owner) override {
-    const std::scoped_lock lock(mutex_);
-    return database_.transaction([&]() -> Result<> {
-      EXEAT_TRY(database_.change("DELETE FROM secret_versions WHERE owner = ?", {owner}));
-      EXEAT_TRY(database_.change("DELETE FROM secrets WHERE owner = ?", {owner}));
-      return {};
-    });
-  }
-
-  const std::string& location() const override { return database_.path(); }
-
- private:
-  // A history without its rows.
-  Result<SecretHistory> version_range(const SecretRef& ref) {
-    SecretHistory history;
-    EXEAT_TRY(database_.query("SELECT * FROM secrets WHERE owner = ? AND name = ?",
-                              {ref.owner, ref.name}, [&](const Columns& row) {
-                                history.first = version_at(row, 2);
-                                history.last = version_at(row, 3);
-                              }));
-    return history;
-  }
-
-  std::mutex mutex_;
-  Connection database_;
-};
 
 }  // namespace
+
+Result<std::vector<SandboxRow>> SqliteStore::sandboxes() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<SandboxRow> rows =
+      EXEAT_TRY(select("SELECT * FROM sandboxes ORDER BY created, id", {}, to_sandbox));
+  std::map<std::string, std::vector<MarkRow>> marks;
+  EXEAT_TRY(database_.query("SELECT * FROM marks ORDER BY mark", {}, [&](const Columns& row) {
+    marks[row.bytes(0)].push_back(to_mark(row));
+  }));
+  for (SandboxRow& row : rows) {
+    if (auto found = marks.extract(row.id)) row.marks = std::move(found.mapped());
+  }
+  return rows;
+}
+
+Result<> SqliteStore::put_sandbox(const SandboxRow& row) {
+  const std::scoped_lock lock(mutex_);
+  return database_.transaction([&]() -> Result<> {
+    EXEAT_TRY(database_.change(
+        "INSERT OR REPLACE INTO sandboxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        {row.id, row.name, row.kind, row.identity, row.profile, row.user, row.additions,
+         to_column(row.created), to_column(row.expires), to_column(row.ended), row.end_reason,
+         row.names, row.labels, row.profile_claim}));
+    for (const MarkRow& mark : row.marks) {
+      EXEAT_TRY(
+          database_.change("INSERT INTO marks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                           {row.id, mark.mark, to_column(mark.earned), mark.cause, mark.request}));
+    }
+    return {};
+  });
+}
+
+Result<> SqliteStore::remove_sandbox(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  return database_.transaction([&]() -> Result<> {
+    EXEAT_TRY(database_.change("DELETE FROM sandboxes WHERE id = ?", {id}));
+    EXEAT_TRY(database_.change("DELETE FROM marks WHERE sandbox = ?", {id}));
+    return {};
+  });
+}
+
+Result<std::vector<GrantRow>> SqliteStore::grants() {
+  const std::scoped_lock lock(mutex_);
+  return select("SELECT * FROM grants ORDER BY opened, id", {}, to_grant);
+}
+
+Result<> SqliteStore::put_grant(const GrantRow& row) {
+  const std::scoped_lock lock(mutex_);
+  EXEAT_TRY(database_.change(
+      "INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      {row.id, row.sandbox, row.credential, to_column(row.opened), to_column(row.expires), row.uses,
+       int64_t{row.for_command ? 1 : 0}, row.actor}));
+  return {};
+}
+
+Result<> SqliteStore::remove_grant(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  EXEAT_TRY(database_.change("DELETE FROM grants WHERE id = ?", {id}));
+  return {};
+}
+
+Result<std::unique_ptr<Store>> SqliteStore::copy() {
+  const std::scoped_lock lock(mutex_);
+  Connection copied = EXEAT_TRY(database_.copy());
+  return std::make_unique<SqliteStore>(std::move(copied));
+}
+
+Result<std::string> SqliteStore::image() {
+  const std::scoped_lock lock(mutex_);
+  return database_.image();
+}
 
 Result<std::unique_ptr<Store>> create_sqlite(const std::string& path) {
   EXEAT_TRY(create_database(path));

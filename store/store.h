@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,9 +29,10 @@ struct MarkRow {
 struct SandboxRow {
   std::string id;
   std::string name;
-  // How its traffic is recognised: "token", "address" or "launched".
+  // How its traffic is recognised: "token", "address", "jwt" or "launched".
   std::string kind;
-  // What recognises it: the token's SHA-256, the listener and source address, or the supervisor.
+  // What recognises it: the token's SHA-256, the listener and source address, the issuer and
+  // subject, or the supervisor.
   std::string identity;
   std::string profile;
   std::string user;
@@ -42,7 +45,32 @@ struct SandboxRow {
   std::string end_reason;
   // Made-up addresses that must outlive a restart: an address, a space and a name on each line.
   std::string names;
+  // A JSON object of texts, or empty.
+  std::string labels;
+  // The value of the claim that chooses its profile.
+  std::string profile_claim;
   std::vector<MarkRow> marks;
+};
+
+struct GrantRow {
+  std::string id;
+  std::string sandbox;
+  std::string credential;
+  WallTime opened;
+  std::optional<WallTime> expires;
+  // How many are left, if they are counted.
+  std::optional<int64_t> uses;
+  // Whether it closes when a command ends.
+  bool for_command = false;
+  std::string actor;
+};
+
+// When a secret was last used, and by which sandbox.
+struct UseRow {
+  SecretRef ref;
+  WallTime time;
+  std::string sandbox;
+  std::string sandbox_name;
 };
 
 // How to get the master key, and how to recognise it. It never holds the key.
@@ -64,6 +92,13 @@ struct SealedRow {
   WallTime created;
   std::string wrapped_key;
   std::string sealed_value;
+  std::optional<WallTime> expires;
+};
+
+struct NewVersion {
+  SealedRow row;
+  // The versions before this one are dropped.
+  uint32_t first_kept = 0;
 };
 
 // A secret should have each version from `first` to `last`. Removing it moves `first` past `last`,
@@ -87,20 +122,39 @@ class Store : Pinned {
   virtual Result<> put_sandbox(const SandboxRow& row) = 0;
   virtual Result<> remove_sandbox(const std::string& id) = 0;
 
+  // Oldest first.
+  virtual Result<std::vector<GrantRow>> grants() = 0;
+  // Inserts, or replaces the row with this id.
+  virtual Result<> put_grant(const GrantRow& row) = 0;
+  virtual Result<> remove_grant(const std::string& id) = 0;
+
   // Absent until a vault has been set up.
   virtual Result<std::optional<MasterKeyRow>> master_key() = 0;
   // Fails if there is one.
   virtual Result<> add_master_key(const MasterKeyRow& row) = 0;
+  // Gives a version's new `wrapped_key`.
+  using Rewrap = std::function<Result<std::string>(const SealedRow&)>;
+  // Changes the master key and every version, or nothing.
+  virtual Result<> replace_master_key(const MasterKeyRow& row, const Rewrap& rewrap) = 0;
 
   virtual Result<SecretHistory> secret(const SecretRef& ref) = 0;
   // The newest version of each, by name and then owner.
   virtual Result<std::vector<SealedRow>> newest_secrets() = 0;
-  // False, changing nothing, unless the row's version is the one after `last`.
-  virtual Result<bool> add_secret(const SealedRow& row) = 0;
+  // All or none. False unless each row's version is the one after its secret's `last`.
+  virtual Result<bool> add_secrets(std::span<const NewVersion> versions) = 0;
   // Removes every version. False if there was none.
   virtual Result<bool> remove_secret(const SecretRef& ref) = 0;
   // Forgets the version numbers too, so it is for an owner that never returns.
   virtual Result<> remove_secrets_of(const std::string& owner) = 0;
+
+  virtual Result<std::vector<UseRow>> uses() = 0;
+  // Each replaces the one of its secret. Those of secrets that are not here are left out.
+  virtual Result<> put_uses(std::span<const UseRow> rows) = 0;
+
+  // A copy that lives in memory.
+  virtual Result<std::unique_ptr<Store>> copy() = 0;
+  // The bytes of a file that open_sqlite() takes.
+  virtual Result<std::string> image() = 0;
 
   // Where the rows are, for messages.
   virtual const std::string& location() const = 0;

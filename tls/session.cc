@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
+#include "tls/client_identity.h"
 #include "tls/errors.h"
 #include "tls/interceptor.h"
 #include "tls/origin_trust.h"
@@ -110,6 +111,16 @@ void Session::close(ByteQueue& wire) {
 void Session::present(const Leaf& leaf) {
   presented_ = true;
   if (!leaf.install(*ssl_)) end();
+}
+
+Result<> Session::identify_as(const ClientIdentity& identity) {
+  bool is_set = SSL_use_certificate(ssl_.get(), identity.chain.front().get()) == 1 &&
+                SSL_use_PrivateKey(ssl_.get(), identity.key.get()) == 1;
+  for (size_t i = 1; is_set && i < identity.chain.size(); ++i) {
+    is_set = SSL_ctrl(ssl_.get(), SSL_CTRL_CHAIN_CERT, 1, identity.chain[i].get()) == 1;
+  }
+  if (is_set) return {};
+  return library_error("use the client certificate");
 }
 
 void Session::offer_only_http1() {

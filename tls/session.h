@@ -17,6 +17,7 @@
 
 namespace exeat::tls {
 
+struct ClientIdentity;
 class Leaf;
 class Resumption;
 class Verifier;
@@ -74,6 +75,8 @@ class Session : Pinned {
 
   // Towards an origin, before the handshake.
   void offer_only_http1();
+  // OpenSSL shows it only to an origin that asks, and whose own certificate has been verified.
+  Result<> identify_as(const ClientIdentity& identity);
 
   // After the handshake.
   bool speaks_http2() const;

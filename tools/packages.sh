@@ -7,7 +7,7 @@ build_packages=(
   libssl-dev libnghttp2-dev libc-ares-dev node-llhttp
   libyaml-cpp-dev libpsl-dev libidn2-dev
   libre2-dev libvectorscan-dev zlib1g-dev libbrotli-dev libzstd-dev
-  libargon2-dev libsqlite3-dev
+  libargon2-dev libsqlite3-dev libcjose-dev libjansson-dev libpugixml-dev
 )
 
 # Booting a sandbox, building its image, and the demonstration.

@@ -1,1 +1,1 @@
-exeat_folder(vault USES store LINKS OpenSSL::Crypto PkgConfig::libargon2)
+exeat_folder(vault USES store LINKS OpenSSL::Crypto PkgConfig::libargon2 PkgConfig::pugixml)

@@ -3,9 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.h"
-#include "base/result.h"
-#include "base/secret.h"
+#include "vault/command.h"
 
 namespace exeat::vault {
 
@@ -15,8 +13,13 @@ constexpr Duration kKeyCommandTimeout = std::chrono::seconds(60);
 // The most that a key file may hold or a key command may print.
 constexpr size_t kMaxKeyTextBytes = 4096;
 
-// Runs `command` and returns what it printed. An error quotes neither its output nor its
-// arguments, since either may hold the key.
-Result<Secret> run_key_command(const std::vector<std::string>& command, Duration timeout);
+inline Result<Secret> run_key_command(const std::vector<std::string>& words, Duration timeout) {
+  return run({.words = words,
+              .role = "the master key command",
+              .setting = "vault.key_command",
+              .timeout = timeout,
+              .max_output = kMaxKeyTextBytes,
+              .may_prompt = true});
+}
 
 }  // namespace exeat::vault

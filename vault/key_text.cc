@@ -14,8 +14,6 @@
 namespace exeat::vault {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 Result<> check_private(const std::string& path, int file) {
   struct stat status{};
   if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -35,8 +33,7 @@ Result<Secret> decode_key(const Secret& text, std::string_view origin) {
   if (spelled.starts_with("\xFF\xFE") || spelled.starts_with("\xFE\xFF")) {
     return fail("{} is in UTF-16; save it as UTF-8", origin);
   }
-  if (spelled.starts_with(kByteOrderMark)) spelled.remove_prefix(kByteOrderMark.size());
-  spelled = trim(spelled);
+  spelled = trim(without_bom(spelled));
   if (spelled.empty()) return fail("{} is empty; it must hold the master key", origin);
 
   std::optional<std::string> bytes =

@@ -88,22 +88,36 @@ Result<> check_unused(store::Store& store) {
 
 }  // namespace
 
+MasterKey MasterKey::of(Kind kind, Secret key, std::string derivation) {
+  store::MasterKeyRow row{.source = std::string(words_for(kind).stored),
+                          .derivation = std::move(derivation)};
+  row.proof = seal_box(key, proof_context(row), Secret());
+  row.checksum = checksum_of(row);
+  return {std::move(row), std::move(key)};
+}
+
+Result<MasterKey> MasterKey::from(const KeySource& source, const PassphraseReader& passphrase) {
+  if (source.kind == Kind::kFile && !path_exists(source.file)) {
+    EXEAT_TRY(create_key_file(source.file));
+  }
+  std::string derivation = source.kind == Kind::kPassphrase ? new_derivation() : "";
+  Secret key = EXEAT_TRY(fetch_key(source, passphrase, derivation));
+  return of(source.kind, std::move(key), std::move(derivation));
+}
+
+bool is_master_key(const Secret& key, const store::MasterKeyRow& row) {
+  return open_box(key, proof_context(row), row.proof).has_value();
+}
+
 Result<Secret> enrol_master_key(store::Store& store, const KeySource& source,
                                 const PassphraseReader& passphrase) {
   if (EXEAT_TRY(store.master_key()).has_value()) {
     return fail("the vault {} is set up already; move it away to make another", store.location());
   }
   EXEAT_TRY(check_unused(store));
-  if (source.kind == Kind::kFile && !path_exists(source.file)) {
-    EXEAT_TRY(create_key_file(source.file));
-  }
-  store::MasterKeyRow row{.source = std::string(words_for(source.kind).stored)};
-  if (source.kind == Kind::kPassphrase) row.derivation = new_derivation();
-  Secret key = EXEAT_TRY(fetch_key(source, passphrase, row.derivation));
-  row.proof = seal_box(key, proof_context(row), Secret());
-  row.checksum = checksum_of(row);
-  EXEAT_TRY(store.add_master_key(row));
-  return key;
+  MasterKey master = EXEAT_TRY(MasterKey::from(source, passphrase));
+  EXEAT_TRY(store.add_master_key(master.row));
+  return std::move(master.key);
 }
 
 Result<Secret> unlock_master_key(store::Store& store, const KeySource& source,
@@ -116,7 +130,7 @@ Result<Secret> unlock_master_key(store::Store& store, const KeySource& source,
   }
   EXEAT_TRY(check_row(*row, source.kind, store.location()));
   Secret key = EXEAT_TRY(fetch_key(source, passphrase, row->derivation));
-  if (!open_box(key, proof_context(*row), row->proof)) return wrong_key(source, store.location());
+  if (!is_master_key(key, *row)) return wrong_key(source, store.location());
   return key;
 }
 

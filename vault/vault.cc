@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <mutex>
+#include <set>
 
 #include "base/ascii.h"
 #include "base/text.h"
@@ -16,8 +18,10 @@ constexpr std::string_view kValuePurpose = "exeat vault 1 value";
 
 // Ties a box to its row, so that it opens nowhere else.
 std::string context_of(std::string_view purpose, const store::SealedRow& row) {
+  const auto digits = [](WallTime time) { return std::to_string(time.time_since_epoch().count()); };
   return join_fields({purpose, row.ref.owner, row.ref.name, std::to_string(row.version),
-                      std::to_string(row.created.time_since_epoch().count())});
+                      digits(row.created)}) +
+         (row.expires ? join_fields({digits(*row.expires)}) : "");
 }
 
 // The master key touches only the data key, so a new one needs no value to be sealed again.
@@ -43,9 +47,8 @@ bool is_complete(const store::SecretHistory& history) {
   return expected + 1 == history.first;
 }
 
-std::string describe(const SecretRef& ref) {
-  const std::string secret = fmt::format("secret '{}'", printable(ref.name));
-  return ref.owner.empty() ? secret : fmt::format("{} of {}", secret, printable(ref.owner));
+SecretInfo info_of(const store::SealedRow& row) {
+  return {row.ref, row.version, row.created, row.expires};
 }
 
 Error altered(const store::Store& store, const SecretRef& ref, std::string_view symptom) {
@@ -64,6 +67,11 @@ Result<> check_value(const SecretRef& ref, const Secret& value) {
 }
 
 }  // namespace
+
+std::string describe(const SecretRef& ref) {
+  const std::string secret = fmt::format("secret '{}'", printable(ref.name));
+  return ref.owner.empty() ? secret : fmt::format("{} of {}", secret, printable(ref.owner));
+}
 
 Result<> check_secret_name(std::string_view name) {
   const auto allowed = [](char c) { return is_alnum(c) || c == '_' || c == '-' || c == '.'; };
@@ -93,23 +101,55 @@ Vault::Vault(store::Store& store, Secret master_key)
     : store_(store), master_key_(std::move(master_key)) {}
 
 Result<uint32_t> Vault::put(const SecretRef& ref, const Secret& value, WallTime now) {
-  EXEAT_TRY(check_secret_name(ref.name));
-  EXEAT_TRY(check_value(ref, value));
-  // The number is sealed in with the value, so if another writer takes it first we seal again.
-  while (true) {
-    const store::SecretHistory history = EXEAT_TRY(store_.secret(ref));
-    if (history.last == std::numeric_limits<uint32_t>::max()) {
-      return fail("{} has no version numbers left; use another name", describe(ref));
+  const Deposit deposit{ref, &value};
+  return EXEAT_TRY(put_all({&deposit, 1}, now)).front();
+}
+
+Result<std::vector<uint32_t>> Vault::put_all(std::span<const Deposit> deposits, WallTime now) {
+  std::set<SecretRef> named;
+  for (const Deposit& deposit : deposits) {
+    EXEAT_TRY(check_secret_name(deposit.ref.name));
+    EXEAT_TRY(check_value(deposit.ref, *deposit.value));
+    if (!named.insert(deposit.ref).second) {
+      return fail("{} is given twice; keep one value", describe(deposit.ref));
     }
-    // A new version of a secret that cannot be read would look like a cure, and be none.
-    EXEAT_TRY(open_history(ref, history));
-    store::SealedRow row{.ref = ref, .version = history.last + 1, .created = now};
-    seal_into(row, master_key_, value);
-    if (EXEAT_TRY(store_.add_secret(row))) return row.version;
+  }
+  const std::shared_lock lock(key_mutex_);
+  // A number is sealed in with its value, so if another writer takes it first we seal again.
+  while (true) {
+    std::vector<store::NewVersion> sealed;
+    std::vector<uint32_t> numbers;
+    for (const Deposit& deposit : deposits) {
+      std::optional<store::NewVersion> version = EXEAT_TRY(seal(deposit, now));
+      if (!version) return std::vector<uint32_t>();
+      numbers.push_back(version->row.version);
+      sealed.push_back(std::move(*version));
+    }
+    if (EXEAT_TRY(store_.add_secrets(sealed))) return numbers;
   }
 }
 
+Result<std::optional<store::NewVersion>> Vault::seal(const Deposit& deposit, WallTime now) const {
+  const SecretRef& ref = deposit.ref;
+  const store::SecretHistory history = EXEAT_TRY(store_.secret(ref));
+  if (history.last == std::numeric_limits<uint32_t>::max()) {
+    return fail("{} has no version numbers left; use another name", describe(ref));
+  }
+  // A new version of a secret that cannot be read would look like a cure, and be none.
+  EXEAT_TRY(open_history(ref, history));
+  if (deposit.replaces && (history.rows.empty() || history.last != deposit.replaces)) {
+    return std::nullopt;
+  }
+  const uint32_t number = history.last + 1;
+  store::NewVersion version{
+      {.ref = ref, .version = number, .created = now, .expires = deposit.expires},
+      number - std::min(number, deposit.keep) + 1};
+  seal_into(version.row, master_key_, *deposit.value);
+  return version;
+}
+
 Result<SecretVersions> Vault::unseal(const SecretRef& ref) const {
+  const std::shared_lock lock(key_mutex_);
   const store::SecretHistory history = EXEAT_TRY(store_.secret(ref));
   return open_history(ref, history);
 }
@@ -121,7 +161,8 @@ Result<SecretVersions> Vault::open_history(const SecretRef& ref,
   for (const store::SealedRow& row : history.rows) {
     std::optional<Secret> value = open_row(row, master_key_);
     if (!value) return altered(store_, ref, fmt::format("version {} does not open", row.version));
-    versions.push_back({.version = row.version, .value = std::move(*value)});
+    versions.push_back(
+        {.version = row.version, .value = std::move(*value), .expires = row.expires});
   }
   return versions;
 }
@@ -136,10 +177,38 @@ Result<std::vector<SecretInfo>> Vault::list() const {
   const std::vector<store::SealedRow> rows = EXEAT_TRY(store_.newest_secrets());
   std::vector<SecretInfo> secrets;
   for (const store::SealedRow& row : rows) {
-    if (row.ref.owner == kSystemOwner) continue;
-    secrets.push_back({.ref = row.ref, .version = row.version, .updated = row.created});
+    if (row.ref.owner != kSystemOwner) secrets.push_back(info_of(row));
   }
   return secrets;
+}
+
+Result<std::vector<SecretInfo>> Vault::history(const SecretRef& ref) const {
+  const store::SecretHistory stored = EXEAT_TRY(store_.secret(ref));
+  std::vector<SecretInfo> versions;
+  std::ranges::transform(stored.rows, std::back_inserter(versions), info_of);
+  return versions;
+}
+
+Result<> Vault::rekey(MasterKey next) {
+  const std::scoped_lock lock(key_mutex_);
+  const auto rewrap = [&](const store::SealedRow& row) -> Result<std::string> {
+    const std::string context = context_of(kKeyPurpose, row);
+    const std::optional<Secret> data_key = open_box(master_key_, context, row.wrapped_key);
+    if (data_key) return seal_box(next.key, context, *data_key);
+    return altered(store_, row.ref, fmt::format("version {} does not open", row.version));
+  };
+  EXEAT_TRY(store_.replace_master_key(next.row, rewrap));
+  master_key_ = std::move(next.key);
+  return {};
+}
+
+Result<std::unique_ptr<store::Store>> Vault::copy_under(MasterKey key) const {
+  std::shared_lock lock(key_mutex_);
+  std::unique_ptr<store::Store> copy = EXEAT_TRY(store_.copy());
+  Vault twin(*copy, Secret(master_key_.reveal()));
+  lock.unlock();
+  EXEAT_TRY(twin.rekey(std::move(key)));
+  return copy;
 }
 
 }  // namespace exeat::vault

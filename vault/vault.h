@@ -1,6 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <shared_mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +12,7 @@
 #include "base/key_holder.h"
 #include "store/store.h"
 #include "vault/master_key.h"
+#include "vault/unlock.h"
 
 namespace exeat::vault {
 
@@ -22,7 +26,22 @@ struct SecretInfo {
   SecretRef ref;
   uint32_t version = 0;
   WallTime updated;
+  std::optional<WallTime> expires;
 };
+
+// A version to add. `value` must outlive it.
+struct Deposit {
+  SecretRef ref;
+  const Secret* value = nullptr;
+  std::optional<WallTime> expires;
+  // How many versions to keep, this one included.
+  uint32_t keep = UINT32_MAX;
+  // If set, nothing is added unless this is the newest version.
+  std::optional<uint32_t> replaces;
+};
+
+// "secret 'NAME'", with its owner if it has one.
+std::string describe(const SecretRef& ref);
 
 // Letters, digits, '_', '-' and '.', up to 128 of them.
 Result<> check_secret_name(std::string_view name);
@@ -42,6 +61,9 @@ class Vault : Pinned {
 
   // Adds a version, and returns its number. Numbers go on rising after a removal.
   Result<uint32_t> put(const SecretRef& ref, const Secret& value, WallTime now);
+  // Adds all or none, each to another secret. Returns their numbers, or none if a `replaces`
+  // failed.
+  Result<std::vector<uint32_t>> put_all(std::span<const Deposit> deposits, WallTime now);
   // Fails if any version was changed, moved or deleted behind our back.
   Result<SecretVersions> unseal(const SecretRef& ref) const;
   // Removes every version. False if there was none.
@@ -50,12 +72,23 @@ class Vault : Pinned {
   Result<> remove_owned_by(const std::string& owner);
   // The newest version of each, by name.
   Result<std::vector<SecretInfo>> list() const;
+  // Newest first.
+  Result<std::vector<SecretInfo>> history(const SecretRef& ref) const;
+
+  // Puts every version under another master key, in one write. Only their data keys are touched.
+  Result<> rekey(MasterKey next);
+  // A copy of the store in memory, under another master key.
+  Result<std::unique_ptr<store::Store>> copy_under(MasterKey key) const;
 
  private:
+  // Absent if `replaces` failed.
+  Result<std::optional<store::NewVersion>> seal(const Deposit& deposit, WallTime now) const;
   Result<SecretVersions> open_history(const SecretRef& ref,
                                       const store::SecretHistory& history) const;
 
   store::Store& store_;
+  // Shared for as long as the rows that were read must fit the key.
+  mutable std::shared_mutex key_mutex_;
   Secret master_key_;
 };
 

@@ -2,6 +2,7 @@ about: Inference with Google's Gemini API. No files, caches, batches or tuning.
 credential:
   hosts: [generativelanguage.googleapis.com]
   header: x-goog-api-key
+  query: key
   env: GEMINI_API_KEY
 other_variables: [GOOGLE_API_KEY]
 needs_key: true

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include "config/snapshot.h"
 #include "gateway/control/home_lock.h"
@@ -10,12 +12,21 @@ namespace exeat::gateway {
 
 // A home's store and vault, unlocked, with the lock that makes us their only writer.
 struct Keep {
-  // Writes nothing.
+  // Writes nothing, unless a crash has left a change of the master key half done.
   static Result<Keep> open(HomeLock lock, const config::Snapshot& config,
                            const vault::PassphraseReader& passphrase);
   // Makes the vault and the CA. A failure leaves no vault, so that it can simply be tried again.
   static Result<> create(const HomeLock& lock, const config::Snapshot& config,
                          const vault::PassphraseReader& passphrase);
+
+  // As create(), but of what a backup holds.
+  static Result<> restore(const HomeLock& lock, const config::Snapshot& config,
+                          std::string_view backup, const Secret& backup_passphrase,
+                          const vault::PassphraseReader& passphrase);
+
+  // As vault::rotate_master_key().
+  Result<> rotate_key(const config::Snapshot& config, const Secret& given) const;
+  Result<std::string> back_up(const Secret& passphrase) const;
 
   HomeLock lock;
   std::unique_ptr<store::Store> store;

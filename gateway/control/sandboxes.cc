@@ -11,16 +11,9 @@
 namespace exeat::gateway {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr size_t kTokenBytes = 24;
 // Anyone who can reach a listener with a profile makes a sandbox, so their number is bounded.
-constexpr size_t kMaxSandboxesForAddresses = 65536;
-// For so long an ended sandbox is listed, and its token is answered with `revoked`.
-constexpr std::chrono::days kRetention{7};
-// The timer knows nothing of steps in the wall clock.
-constexpr Duration kLongestSweepInterval = 1min;
-constexpr std::string_view kGatewayActor = "gateway";
+constexpr size_t kMaxSandboxesUnasked = 65536;
 
 audit::Record describe(audit::Batch& batch, std::string_view action, const store::SandboxRow& row,
                        std::string_view actor) {
@@ -34,6 +27,9 @@ audit::Record describe(audit::Batch& batch, std::string_view action, const store
       .text_or_null("expires", row.expires ? format_time(*row.expires) : "")
       .text("actor", actor);
   if (row.kind == kByAddress) record.text("source", source_in(row.identity));
+  if (row.kind == kByJwt)
+    record.text("issuer", issuer_in(row.identity)).text("source", subject_in(row.identity));
+  if (!row.labels.empty()) record.json("labels", row.labels);
   return record;
 }
 
@@ -60,14 +56,19 @@ Result<> first_failure(std::initializer_list<Result<>> results) {
 
 }  // namespace
 
-Sandboxes::Sandboxes(EventLoop& loop, Registry& registry, vault::Vault& vault, audit::Log& log,
-                     Workers& workers)
-    : registry_(registry), vault_(vault), log_(log), workers_(workers), sweep_timer_(loop, [this] {
-        sweep();
-      }) {}
+Sandboxes::Sandboxes(EventLoop& loop, Registry& registry, vault::Vault& vault,
+                     vault::Broker& broker, Grants& grants, audit::Log& log, Workers& workers)
+    : registry_(registry),
+      vault_(vault),
+      broker_(broker),
+      grants_(grants),
+      log_(log),
+      workers_(workers),
+      sweep_timer_(loop, [this] { sweep(); }) {}
 
 Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::string_view kind,
                                          std::string identity, const config::Additions& additions) {
+  EXEAT_TRY(check_labels(application.labels));
   store::SandboxRow row{.name = application.name,
                         .kind = std::string(kind),
                         .identity = std::move(identity),
@@ -75,6 +76,8 @@ Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::st
                                        ? std::string(config::kDefaultProfile)
                                        : application.profile,
                         .user = application.user,
+                        .labels = encode_labels(application.labels),
+                        .profile_claim = application.profile_claim,
                         .marks = mark_rows(application.marks, {.text = "--mark"})};
   if (application.lifetime) {
     row.expires = wall_now() + *application.lifetime;
@@ -99,12 +102,17 @@ Result<Sandboxes::Registered> Sandboxes::register_by_token(const Application& ap
   return Registered{&entry, std::move(token)};
 }
 
-void Sandboxes::register_by_address(const std::string& key) {
-  if (registry_.find_by_key(key) != nullptr || registry_.size() >= kMaxSandboxesForAddresses) {
-    return;
-  }
-  const Result<Entry*> entry = add({}, kByAddress, key, {});
-  if (!entry) return report("cannot register a new source address: " + entry.error().message);
+void Sandboxes::register_by_claims(const Claims& claims) {
+  register_unasked(
+      {.user = claims.user, .labels = claims.labels, .profile_claim = claims.profile_claim}, kByJwt,
+      claims.key);
+}
+
+void Sandboxes::register_unasked(const Application& application, std::string_view kind,
+                                 const std::string& key) {
+  if (registry_.find_by_key(key) != nullptr || registry_.size() >= kMaxSandboxesUnasked) return;
+  const Result<Entry*> entry = add(application, kind, key, {});
+  if (!entry) return report("cannot register a new sandbox: " + entry.error().message);
   audit::Batch batch;
   describe(batch, "registered", (*entry)->row, kGatewayActor);
   // If this fails, so will its requests, and each of those is told why.
@@ -129,7 +137,9 @@ Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
     EXEAT_TRY(vault_.put({secret_names.back(), secret_owner(entry.row.id)}, value, wall_now()));
   }
   const auto& profile = entry.standing.profile;
-  const Keyring keyring(profile, EXEAT_TRY(unseal_all(vault_, Keyring::needs_of(*profile))));
+  const auto plan = std::make_shared<const Plan>(entry.standing);
+  const Keyring keyring(plan,
+                        EXEAT_TRY(unseal_all(broker_, {plan->needs.begin(), plan->needs.end()})));
   inspect::Findings unused;
   const inspect::Inspector inspector(*profile->detectors, keyring.secret_set(), unused);
   const auto masked = [&inspector](std::vector<std::string> texts) {
@@ -207,6 +217,7 @@ Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view 
   if (!cause.text.empty()) add_cause(record, cause);
   const Result<> recorded = log_.append(batch);
   workers_.update(entry.standing);
+  withdraw_privileges(entry);
   return first_failure({stored, recorded});
 }
 
@@ -222,7 +233,14 @@ Result<> Sandboxes::finish(std::string_view id, std::string_view reason,
   audit::Record record = describe(batch, "exited", entry.row, actor);
   record.text("reason", reason);
   if (exit_status) record.number("exit_status", *exit_status);
-  return first_failure({log_.append(batch), discard(entry)});
+  const Result<> recorded = log_.append(batch);
+  withdraw_privileges(entry);
+  return first_failure({recorded, discard(entry)});
+}
+
+void Sandboxes::withdraw_privileges(const Entry& entry) {
+  grants_.close_all_of(entry);
+  broker_.end_sandbox(entry.row.id);
 }
 
 Result<> Sandboxes::discard(Entry& entry) {
@@ -231,36 +249,6 @@ Result<> Sandboxes::discard(Entry& entry) {
   // The row goes last, so that a crash in between leaves work for the next sweep.
   if (entry.row.kind == kLaunched) EXEAT_TRY(vault_.remove_owned_by(secret_owner(entry.row.id)));
   return registry_.remove(entry);
-}
-
-void Sandboxes::sweep() {
-  const WallTime now = wall_now();
-  next_sweep_ = WallTime::max();
-  sweep_by(now + kLongestSweepInterval);
-  for (Entry* const entry : registry_.entries()) {
-    if (const Result<> swept = sweep(*entry, now); !swept) report(swept.error().message);
-  }
-}
-
-Result<> Sandboxes::sweep(Entry& entry, WallTime now) {
-  const store::SandboxRow& row = entry.row;
-  if (row.kind == kLaunched && !attached_.contains(row.id)) {
-    if (!is_running(row.identity)) return finish(row.id, "abandoned", {}, kGatewayActor);
-    sweep_by(now + 1s);
-  }
-  // An address that was revoked is never forgotten, or it would come back as a new sandbox.
-  if (row.ended) {
-    return row.kind == kByToken && *row.ended + kRetention < now ? discard(entry) : Result<>();
-  }
-  if (row.expires && *row.expires <= now) return end(entry, "expired", kGatewayActor);
-  if (row.expires) sweep_by(*row.expires);
-  return {};
-}
-
-void Sandboxes::sweep_by(WallTime time) {
-  if (time >= next_sweep_) return;
-  next_sweep_ = time;
-  sweep_timer_.start(time - wall_now() + 1ms);
 }
 
 bool Sandboxes::any_launched() {

@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "audit/log.h"
+#include "gateway/control/grants.h"
 #include "gateway/control/workers.h"
+#include "gateway/identity/claims.h"
 #include "gateway/identity/registry.h"
+#include "vault/broker/broker.h"
 #include "vault/vault.h"
 
 namespace exeat::gateway {
@@ -18,6 +21,8 @@ namespace exeat::gateway {
 // What opens the gate fails if any of these does; what closes it takes effect regardless.
 class Sandboxes : Pinned {
  public:
+  static constexpr std::string_view kGatewayActor = "gateway";
+
   using Entry = Registry::Entry;
 
   struct Application {
@@ -26,6 +31,8 @@ class Sandboxes : Pinned {
     std::string user;
     std::optional<Duration> lifetime;
     policy::Marks marks;
+    Labels labels;
+    std::string profile_claim;
     std::string actor;
   };
 
@@ -44,12 +51,14 @@ class Sandboxes : Pinned {
     std::string token;
   };
 
-  Sandboxes(EventLoop& loop, Registry& registry, vault::Vault& vault, audit::Log& log,
-            Workers& workers);
+  Sandboxes(EventLoop& loop, Registry& registry, vault::Vault& vault, vault::Broker& broker,
+            Grants& grants, audit::Log& log, Workers& workers);
 
   Result<Registered> register_by_token(const Application& application);
-  // For the first connection from a source address. Does nothing if the key is known.
-  void register_by_address(const std::string& key);
+  // For the first connection from a source address, or with a JWT. Each does nothing if the key is
+  // known.
+  void register_by_address(const std::string& key) { register_unasked({}, kByAddress, key); }
+  void register_by_claims(const Claims& claims);
   Result<const Entry*> launch(const Application& application, const Launch& launch);
   // Serves the sockets in a launched sandbox's namespace.
   Result<> attach(std::string_view id, UniqueFd listener, UniqueFd dns);
@@ -72,16 +81,24 @@ class Sandboxes : Pinned {
  private:
   Result<Entry*> add(const Application& application, std::string_view kind, std::string identity,
                      const config::Additions& additions);
+  void register_unasked(const Application& application, std::string_view kind,
+                        const std::string& key);
   Result<> open_gate(Entry& entry, const Result<>& prepared);
   Result<> store_and_record_launch(Entry& entry, const Launch& launch, std::string_view actor);
   Result<> end(Entry& entry, std::string_view reason, std::string_view actor,
                const Cause& cause = {});
+  void withdraw_privileges(const Entry& entry);
   Result<> discard(Entry& entry);
+
+  // sandboxes_sweep.cc
+  bool can_be_forgotten(const Entry& entry, WallTime now) const;
   Result<> sweep(Entry& entry, WallTime now);
   void sweep_by(WallTime time);
 
   Registry& registry_;
   vault::Vault& vault_;
+  vault::Broker& broker_;
+  Grants& grants_;
   audit::Log& log_;
   Workers& workers_;
   std::set<std::string, std::less<>> attached_;

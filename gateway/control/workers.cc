@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <future>
+#include <mutex>
 
 #include "gateway/worker.h"
 
@@ -34,9 +35,12 @@ Workers::~Workers() { stop(); }
 Result<> Workers::start(const Setup& setup) {
   constexpr size_t kFewestStrangers = 32;
   interceptor_ = EXEAT_TRY(tls::Interceptor::create());
-  keys_ = std::make_unique<LocalKeyHolder>(setup.vault, setup.authority);
+  keys_ = std::make_unique<LocalKeyHolder>(setup.broker, setup.authority);
   const uint32_t count = setup.count != 0 ? setup.count : usable_cores();
-  const Worker::Commons commons{setup.log, *keys_, *interceptor_,
+  const Worker::Commons commons{setup.log,
+                                *keys_,
+                                setup.issuer_keys,
+                                *interceptor_,
                                 std::max(kFewestStrangers, stranger_allowance() / count),
                                 setup.registrar};
   for (uint32_t i = 0; i < count; ++i) {
@@ -89,7 +93,21 @@ void Workers::forget(const Standing& standing) {
   on_each([&](Worker& worker) { worker.forget(standing); });
 }
 
-void Workers::forget_secrets() { on_each(&Worker::forget_secrets); }
+void Workers::forget_secrets(const std::set<SecretRef>& secrets) {
+  on_each([&](Worker& worker) { worker.forget_secrets(secrets); });
+}
+
+UseBook::Uses Workers::take_uses() {
+  std::mutex mutex;
+  UseBook::Uses latest;
+  on_each([&](Worker& worker) {
+    const std::scoped_lock lock(mutex);
+    for (const auto& [secret, use] : worker.take_uses()) {
+      if (UseBook::Use& known = latest[secret]; known.time <= use.time) known = use;
+    }
+  });
+  return latest;
+}
 
 void Workers::withdraw(const SecretRef& secret) {
   on_each([&](Worker& worker) { worker.withdraw(secret); });

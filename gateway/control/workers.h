@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "gateway/identity/registrar.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/keys/local_key_holder.h"
+#include "gateway/keys/use_book.h"
 #include "tls/interceptor.h"
 #include "tls/origin_trust.h"
 
@@ -21,6 +23,7 @@ class Log;
 
 namespace exeat::gateway {
 
+class IssuerKeys;
 class Worker;
 
 // The data path, as the control thread sees it. Each call returns once every worker has acted on
@@ -30,7 +33,8 @@ class Workers : Pinned {
   struct Setup {
     uint32_t count;
     audit::Log& log;
-    const vault::Vault& vault;
+    vault::Broker& broker;
+    IssuerKeys& issuer_keys;
     std::shared_ptr<const tls::CertificateAuthority> authority;
     Registrar registrar;
   };
@@ -47,7 +51,8 @@ class Workers : Pinned {
                  std::span<const Standing> sandboxes);
   void update(const Standing& standing);
   void forget(const Standing& standing);
-  void forget_secrets();
+  // Errands may call this one too.
+  void forget_secrets(const std::set<SecretRef>& secrets);
   // Also cuts the exchanges that use this one.
   void withdraw(const SecretRef& secret);
   // No later handshake gets a leaf of the former CA.
@@ -56,6 +61,11 @@ class Workers : Pinned {
   // Replaces any listener of this name. `dns` may be empty.
   void listen(const std::string& name, Door door, UniqueFd listener, UniqueFd dns);
   void stop_listening(const std::string& name);
+
+  // The latest use of each secret since the last call.
+  UseBook::Uses take_uses();
+  // Only after start().
+  KeyHolder& keys() { return *keys_; }
 
   void drain();
   bool are_idle();

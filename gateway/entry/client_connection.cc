@@ -1,8 +1,6 @@
 #include "gateway/entry/client_connection.h"
 
-#include "base/random.h"
 #include "gateway/entry/connection_record.h"
-#include "gateway/entry/proxy_token.h"
 #include "gateway/exchange/denial_answer.h"
 
 namespace exeat::gateway {
@@ -11,12 +9,6 @@ namespace {
 // A client that has finished sending may have left, or may still be reading.
 constexpr std::chrono::seconds kHalfClosedTime{3};
 constexpr Duration kExpulsionTime{200};
-
-// For a client that belongs to no sandbox, and so gets no exchange.
-void turn_away(ClientStream& stream, const RequestHead& head, const Denial& denial) {
-  send_denial(stream, head, {}, new_id(wall_now()), denial);
-  stream.release();
-}
 
 }  // namespace
 
@@ -41,18 +33,21 @@ ClientConnection::ClientConnection(Reception& reception, UniqueFd socket,
 
 void ClientConnection::on_request(ClientStream& stream, RequestHead head) {
   wait_for(Wait::kAnswer);
-  if (proxy_codec_ != nullptr) {
-    const Result<void, Denial> known =
-        authenticate(proxy_token(head.fields.joined("proxy-authorization")));
-    if (!known) return turn_away(stream, head, known.error());
-    if (head.method == "CONNECT") return connect_by_http(stream, head);
-  }
-  head.fields.remove("proxy-authorization");
-  start_exchange(stream, std::move(head), approach_);
+  if (proxy_codec_ != nullptr) return check_token(stream, std::move(head));
+  serve(stream, std::move(head));
 }
 
-void ClientConnection::start_exchange(ClientStream& stream, RequestHead head,
-                                      const Approach& approach) {
+StreamEvents* ClientConnection::serve(ClientStream& stream, RequestHead head) {
+  if (proxy_codec_ != nullptr && head.method == "CONNECT") {
+    connect_by_http(stream, head);
+    return nullptr;
+  }
+  head.fields.remove("proxy-authorization");
+  return &start_exchange(stream, std::move(head), approach_);
+}
+
+StreamEvents& ClientConnection::start_exchange(ClientStream& stream, RequestHead head,
+                                               const Approach& approach) {
   wait_for(Wait::kAnswer);
   membership_.join(membership_.standing());  // A connection may have come free.
 
@@ -66,15 +61,16 @@ void ClientConnection::start_exchange(ClientStream& stream, RequestHead head,
                             standing.profile->limits.connections)};
     }
   }
-  Exchange::start(reception_.services,
-                  {membership_.standing(), stream, std::move(head), approach, std::move(denial)});
+  return Exchange::start(reception_.services, {membership_.standing(), stream, std::move(head),
+                                               approach, std::move(denial)});
 }
 
 void ClientConnection::on_bad_request(ClientStream& stream, const Violation& violation) {
   wait_for(Wait::kAnswer);
   if (membership_.standing()) {
-    return Exchange::start(reception_.services,
-                           {membership_.standing(), stream, {}, approach_, denial_for(violation)});
+    Exchange::start(reception_.services,
+                    {membership_.standing(), stream, {}, approach_, denial_for(violation)});
+    return;
   }
   note(Reason::kBadRequest, std::string(violation.detail));
   turn_away(stream, {}, denial_for(violation));

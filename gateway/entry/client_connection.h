@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "gateway/entry/doorstep.h"
+#include "gateway/entry/jwt_check.h"
 #include "gateway/entry/membership.h"
 #include "gateway/entry/reception.h"
 #include "gateway/http/http1_client_codec.h"
@@ -42,10 +44,23 @@ class ClientConnection final : public Retirable,
     std::string spelling;
   };
 
-  // client_connection_opening.cc: from the socket to a codec.
+  // What is needed only by a connection that shows a JWT.
+  struct Pass {
+    Pass(EventLoop& loop, std::function<void()> on_expiry) : expiry(loop, std::move(on_expiry)) {}
+
+    std::unique_ptr<Doorstep> doorstep;
+    Timer expiry;
+  };
+
+  // client_connection_identity.cc: whose it is.
   void identify();
   void enter(std::shared_ptr<const Standing> standing);
   Result<void, Denial> authenticate(std::string_view token);
+  void check_token(ClientStream& stream, RequestHead head);
+  void on_jwt_checked(const Admitted& admitted);
+  static void turn_away(ClientStream& stream, const RequestHead& head, const Denial& denial);
+
+  // client_connection_opening.cc: from there to a codec.
   void read_opening();
   void read_socks();
   void connect_by_socks(const std::string& target);
@@ -62,7 +77,9 @@ class ClientConnection final : public Retirable,
                    TunnelClientCodec::Reply reply);
 
   // client_connection.cc: from there to the close.
-  void start_exchange(ClientStream& stream, RequestHead head, const Approach& approach);
+  // Both give what takes the rest of the request; the first gives null if nothing does.
+  StreamEvents* serve(ClientStream& stream, RequestHead head);
+  StreamEvents& start_exchange(ClientStream& stream, RequestHead head, const Approach& approach);
   void after_codec();
   void wait_for(Wait wait);
   void on_timeout();
@@ -91,6 +108,7 @@ class ClientConnection final : public Retirable,
   std::unique_ptr<ClientCodec> codec_;
   // The codec, for as long as requests are addressed to us as a proxy.
   Http1ClientCodec* proxy_codec_ = nullptr;
+  std::unique_ptr<Pass> pass_;
   Timer timer_;
   Wait wait_ = Wait::kHead;
   HandleSource<ClientConnection> handles_{*this};

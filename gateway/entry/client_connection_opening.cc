@@ -1,4 +1,4 @@
-// Whose a connection is, where it goes, and what it speaks.
+// Where a connection goes, and what it speaks.
 
 #include "gateway/entry/client_connection.h"
 #include "gateway/entry/opening.h"
@@ -27,57 +27,6 @@ bool is_web_port(uint16_t port) {
 }
 
 }  // namespace
-
-void ClientConnection::identify() {
-  if (door_->identity == Door::Identity::kToken) return transport_.set_reading(true);
-  const std::optional<SocketAddress> source = peer_address(transport_.fd());
-  if (!source) return abort();
-  reception_.identify(*door_, source->ip,
-                      [handle = handles_.handle()](std::shared_ptr<const Standing> standing) {
-                        if (ClientConnection* const connection = handle.get()) {
-                          connection->enter(std::move(standing));
-                        }
-                      });
-}
-
-void ClientConnection::enter(std::shared_ptr<const Standing> standing) {
-  if (!standing) {
-    note(Reason::kUnknownSandbox, "the connection belongs to no sandbox");
-    return abort();
-  }
-  membership_.join(std::move(standing));
-  transport_.set_reading(true);
-  if (door_->is_proxy) return;
-
-  const bool is_launched = door_->identity == Door::Identity::kLaunched;
-  const std::optional<SocketAddress> dialled =
-      (is_launched ? local_address : address_before_nat)(transport_.fd());
-  if (is_launched && (!dialled || dialled == door_->address)) return abort();
-  if (!dialled) return;
-  approach_.port = dialled->port;
-  const Authority destination{
-      membership_.standing()->sandbox->names.name_at(dialled->ip).value_or(Host(dialled->ip)),
-      dialled->port};
-  if (is_tunnel(Scheme::kTcp, destination)) {
-    return open_tunnel({.tunnel = Scheme::kTcp}, destination.to_string(0), Reply::kNone);
-  }
-  expect(destination, destination.to_string(0));
-}
-
-Result<void, Denial> ClientConnection::authenticate(std::string_view token) {
-  if (door_->identity != Door::Identity::kToken) return {};
-  if (std::shared_ptr<const Standing> standing = reception_.roster.find(token_key(token))) {
-    membership_.join(std::move(standing));
-    return {};
-  }
-  const bool asks_for_challenge = token.empty() && proxy_codec_ != nullptr;  // As git does.
-  if (!asks_for_challenge) {
-    note(Reason::kUnknownSandbox, "the proxy password is no sandbox's token");
-  }
-  return Denial{Reason::kUnknownSandbox,
-                "needs a sandbox's token as the proxy password. An operator can make one with "
-                "`exeat sandbox register`."};
-}
 
 void ClientConnection::read_opening() {
   const std::string_view bytes = lobby_->unread.view();
@@ -137,7 +86,8 @@ void ClientConnection::connect_by_http(ClientStream& stream, const RequestHead& 
     return on_bad_request(stream, {.detail = "the CONNECT target is not host:port"});
   }
   if (is_tunnel(Scheme::kTcp, *destination)) {
-    return start_exchange(stream, tunnel_request(head.authority), {.tunnel = Scheme::kTcp});
+    start_exchange(stream, tunnel_request(head.authority), {.tunnel = Scheme::kTcp});
+    return;
   }
   proxy_codec_->step_aside();
   approach_ = {.requested_host = destination->host, .port = destination->port};

@@ -22,8 +22,8 @@ void record_connection(ExchangeServices& services, const std::shared_ptr<const S
     const inspect::Inspector inspector(*profile->detectors, (*keyring)->secret_set(), unused);
     write(masked_host_name(inspector, host));
   };
-  if (auto keyring = services.keyrings.find(standing->profile)) return mask_and_write(keyring);
-  services.keyrings.load(standing->profile, mask_and_write);
+  if (auto keyring = services.keyrings.find(*standing)) return mask_and_write(keyring);
+  services.keyrings.load(*standing, mask_and_write);
 }
 
 }  // namespace exeat::gateway

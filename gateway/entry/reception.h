@@ -5,6 +5,7 @@
 
 #include "gateway/entry/door.h"
 #include "gateway/exchange/exchange.h"
+#include "gateway/identity/issuer_keys.h"
 #include "gateway/identity/roster.h"
 #include "gateway/keys/leaves.h"
 
@@ -22,6 +23,7 @@ struct Reception {
 
   ExchangeServices& services;
   const Roster& roster;
+  IssuerKeys& issuer_keys;
   const tls::Interceptor& interceptor;
   Leaves& leaves;
   OwnedSet<ClientConnection>& connections;

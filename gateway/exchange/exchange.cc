@@ -25,11 +25,13 @@ Ending ending_for(const Denial& denial, bool answer_begun) {
 
 }  // namespace
 
-void Exchange::start(ExchangeServices& services, Arrival arrival) {
+StreamEvents& Exchange::start(ExchangeServices& services, Arrival arrival) {
   const Approach& approach = arrival.approach;
   std::optional<Denial> denial = std::move(arrival.denial);
-  services.exchanges.add(std::make_unique<Exchange>(services, std::move(arrival)))
-      .unlock(approach, std::move(denial));
+  Exchange& exchange =
+      services.exchanges.add(std::make_unique<Exchange>(services, std::move(arrival)));
+  exchange.unlock(approach, std::move(denial));
+  return exchange.client_events_;
 }
 
 Exchange::Exchange(ExchangeServices& services, Arrival arrival)
@@ -55,25 +57,9 @@ void Exchange::review() {
     cut({Reason::kRevoked, "was stopped: the rule that allowed it has been changed or removed."});
   } else if (const Passage::Verdict free = check_trifecta(); !free && is_way_out()) {
     cut(free.error());
+  } else if (const Passage::Verdict granted = check_grant(); !granted && !trail_.grant.empty()) {
+    cut(granted.error());
   }
-}
-
-void Exchange::renew_keyring() {
-  if (stage_ == Stage::kUnlocking || stage_ >= Stage::kDraining) return;
-  services_.keyrings.load(
-      standing_->profile,
-      [handle = handles_.handle(), profile = standing_->profile](const Keyrings::Loaded& loaded) {
-        Exchange* const self = handle.get();
-        if (self == nullptr || self->standing_->profile != profile) return;
-        if (!loaded) return self->cut(vault_unreadable(loaded.error()));
-        self->passage_->scan_with(*loaded);
-      });
-}
-
-void Exchange::withdraw(const SecretRef& secret) {
-  if (!passage_ || !passage_->sends(secret)) return;
-  cut({Reason::kCredentialUnavailable,
-       fmt::format("was stopped: the secret {} has been removed.", secret.name)});
 }
 
 void Exchange::cut(const Denial& denial) {

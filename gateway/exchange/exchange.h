@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "base/handle.h"
 #include "gateway/exchange/passage.h"
@@ -10,6 +11,7 @@
 #include "gateway/exchange/withheld_answer.h"
 #include "gateway/identity/registrar.h"
 #include "gateway/keys/keyrings.h"
+#include "gateway/keys/use_book.h"
 #include "gateway/origin/pools.h"
 
 namespace exeat::gateway {
@@ -20,6 +22,7 @@ class Exchange;
 struct ExchangeServices {
   EventLoop& loop;
   Keyrings& keyrings;
+  UseBook& uses;
   Recorder& recorder;
   Pools& pools;
   OwnedSet<Exchange>& exchanges;
@@ -40,13 +43,15 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
     std::optional<Denial> denial;
   };
 
-  static void start(ExchangeServices& services, Arrival arrival);
+  // Gives what takes the rest of the request, until the end of this turn.
+  static StreamEvents& start(ExchangeServices& services, Arrival arrival);
   Exchange(ExchangeServices& services, Arrival arrival);
 
   // Ends the exchange if its sandbox's standing no longer allows it.
   void review();
   // After a change to the vault or the config: borrows the secrets anew, to scan for those too.
-  void renew_keyring();
+  // `changed` is null if anything may have.
+  void renew_keyring(const std::set<SecretRef>* changed);
   // Ends it if it carries this secret, or is about to.
   void withdraw(const SecretRef& secret);
   // Ends it without waiting for the client to read what is queued, but a moment for an error event.
@@ -58,6 +63,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
     kUnlocking,   // Waiting for the keyring, without which nothing can be scanned or recorded.
     kCollecting,  // Allowed; a short body, or one that rules read, is judged before anything is
                   // recorded or sent.
+    kBorrowing,   // Waiting for a token, or for a use of a grant to be stored.
     kRecording,
     kConnecting,
     kRelaying,
@@ -118,12 +124,23 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void on_request_data(std::string_view bytes);
   void on_request_end(Fields& trailers);
   void overhear_push(std::string_view bytes, bool last);
-  void record_if_judged();
+  void borrow_if_judged();
+  void record();
   void on_recorded(bool written) override;
   void connect();
   void on_origin(OriginConnection& connection) override;
   void on_no_origin(const Denial& denial) override;
   bool can_try_again() const override;
+
+  // exchange_credential.cc: grants, keys and tokens.
+  bool answer_in_place_of_origin();
+  const policy::Credential* credential_to_grant() const;
+  Passage::Verdict check_grant() const;
+  void borrow(WallTime asked, uint8_t orders);
+  void use_grant();
+  void on_granted(const Result<std::string>& grant);
+  void note_use();
+  void doubt_lease();
 
   // exchange_response.cc: from the origin back to the client.
   void on_response(ResponseHead& head);

@@ -4,7 +4,6 @@
 
 #include "gateway/exchange/denial_answer.h"
 #include "gateway/exchange/exchange.h"
-#include "gateway/exchange/own_page.h"
 
 namespace exeat::gateway {
 namespace {
@@ -19,7 +18,7 @@ bool is_idempotent(std::string_view method) {
 
 void Exchange::unlock(const Approach& approach, std::optional<Denial> denial) {
   adopt_config();
-  if (auto keyring = services_.keyrings.find(profile_)) {
+  if (auto keyring = services_.keyrings.find(*standing_)) {
     return judge(std::move(keyring), approach, std::move(denial));
   }
   early_ = std::make_unique<Early>(Early{approach, std::move(denial)});
@@ -36,7 +35,7 @@ void Exchange::adopt_config() {
 }
 
 void Exchange::await_keyring() {
-  services_.keyrings.load(profile_, [handle = handles_.handle()](const Keyrings::Loaded& loaded) {
+  services_.keyrings.load(*standing_, [handle = handles_.handle()](const Keyrings::Loaded& loaded) {
     if (Exchange* const exchange = handle.get()) exchange->on_unlocked(loaded);
   });
 }
@@ -60,15 +59,12 @@ void Exchange::judge(std::shared_ptr<const Keyring> keyring, const Approach& app
   const Passage::Verdict located = passage.locate(head_, approach);
   if (denial) return refuse(*denial);
   if (!passes(located) || !passes(check_standing())) return;
-  if (is_own_page(passage.target())) {
-    if (client_ != nullptr) send_own_page(*client_, head_, sandbox());
-    return drain();
-  }
-  if (!passes(passage.admit(head_)) || !passes(check_trifecta())) return;
+  if (answer_in_place_of_origin()) return drain();
+  if (!passes(passage.admit(head_)) || !passes(check_trifecta()) || !passes(check_grant())) return;
   if (passage.target().scheme == Scheme::kTcp) keep_name();
   stage_ = Stage::kCollecting;
   invite_body();
-  record_if_judged();
+  borrow_if_judged();
 }
 
 Passage::Verdict Exchange::check_standing() {
@@ -105,7 +101,7 @@ void Exchange::on_request_data(std::string_view bytes) {
   if (early_) return early_->data.append(bytes);
   if (push_) overhear_push(bytes, false);
   if (stage_ >= Stage::kDraining || !passes(passage_->request_data(bytes, upload_))) return;
-  record_if_judged();
+  borrow_if_judged();
   on_progress();
 }
 
@@ -119,7 +115,7 @@ void Exchange::on_request_end(Fields& trailers) {
     return;
   }
   upload_.end(trailers);
-  record_if_judged();
+  borrow_if_judged();
   complete_if_done();
 }
 
@@ -130,12 +126,19 @@ void Exchange::overhear_push(std::string_view bytes, bool last) {
   drain();
 }
 
-void Exchange::record_if_judged() {
-  if (stage_ != Stage::kCollecting || passage_->awaits_body()) return;
+void Exchange::borrow_if_judged() {
+  if (stage_ != Stage::kCollecting || passage_->holds_request(head_)) return;
   // Rules that came while the body was held could not judge it then.
   if (standing_->profile != profile_) review();
   if (stage_ != Stage::kCollecting) return;
+  stage_ = Stage::kBorrowing;
+  passage_->settle_signature(head_, upload_.held());
+  if (passes(check_grant())) borrow(wall_now(), 0);
+}
+
+void Exchange::record() {
   stage_ = Stage::kRecording;
+  note_use();
   trail_.record_allowed(services_.recorder, sandbox());
   services_.recorder.notify(*this);  // It answers in this turn, so before we can be deleted.
 }

@@ -17,6 +17,7 @@ void Exchange::on_response(ResponseHead& head) {
     return origin_events_.on_violation({.detail = "it has more than 16 interim heads"});
   }
   if (head.status == 100) return;  // The client has had ours.
+  if (head.status == 401) doubt_lease();
   if (!passes(passage_->response_head(head))) return;
   if (!withholds()) return release_head(head);
   withheld_->heads.push_back(head);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "config/names.h"
 #include "gateway/exchange/denial_answer.h"
 
 namespace exeat::gateway {
@@ -17,7 +18,7 @@ std::string json_string(std::string_view text) {
 }  // namespace
 
 bool is_own_page(const Target& target) {
-  return !target.is_tunnel && target.authority.host.text() == "exeat.internal";
+  return !target.is_tunnel && target.authority.host.text() == config::kOwnHost;
 }
 
 void note_for_own_page(const Sandbox& sandbox, const Trail& trail, const Denial& denial) {

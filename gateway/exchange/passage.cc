@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 
 #include "base/ascii.h"
 #include "gateway/exchange/rule_denial.h"
 #include "policy/upgrade.h"
+#include "vault/broker/recipe.h"
 
 namespace exeat::gateway {
 namespace {
@@ -22,7 +24,12 @@ uint64_t range_margin(size_t longest_secret) {
 
 bool has_same_credential(const policy::Rule& a, const policy::Rule& b) {
   if (!a.credential || !b.credential) return a.credential == b.credential;
-  return a.credential->name == b.credential->name && a.credential->secret == b.credential->secret;
+  const auto terms_of = [](const policy::Credential& credential) {
+    return std::make_tuple(credential.name, credential.secret, credential.is_personal,
+                           credential.needs_grant, credential.certificate, credential.services,
+                           credential.recipe ? credential.recipe->fingerprint : 0);
+  };
+  return terms_of(*a.credential) == terms_of(*b.credential);
 }
 
 // Whether `now` grants all that `before` did.
@@ -40,6 +47,7 @@ Passage::Passage(std::shared_ptr<const config::Profile> profile,
                  std::shared_ptr<const Keyring> keyring, Trail& trail)
     : profile_(std::move(profile)),
       keyring_(std::move(keyring)),
+      latest_keyring_(keyring_.get()),
       trail_(trail),
       inspector_(*profile_->detectors, keyring_->secret_set(), trail.findings) {}
 
@@ -122,28 +130,6 @@ Passage::Verdict Passage::check_upgrade(const policy::RuleSet& rules, const poli
   return {};
 }
 
-Passage::Verdict Passage::prepare_credential(const policy::Decision& decision, RequestHead& head) {
-  const policy::Credential& credential = *rule_->credential;
-  auto slots = policy::place_credential(decision, target_.authority.host, head);
-  if (!slots) {
-    return Denial{
-        Reason::kForeignCredential,
-        fmt::format("carries a credential of its own in {}. Send the placeholder{} in its "
-                    "place.",
-                    slots.error().place, credential.env.empty() ? "" : " from $" + credential.env)};
-  }
-  if (slots->empty()) return {};
-  const SecretVersion* const secret = keyring_->newest(credential);
-  if (secret == nullptr) return secret_missing(credential.secret.name);
-  for (const policy::Slot& slot : *slots) {
-    if (!slot.client_text().empty()) EXEAT_TRY(judge(inspector_.request_text(slot.client_text())));
-  }
-  trail_.credential = credential.name;
-  trail_.secret_version = secret->version;
-  injection_ = Injection(std::move(*slots), secret->value);
-  return {};
-}
-
 Passage::Verdict Passage::inspect_request(RequestHead& head) {
   const bool own_credentials = rule_->foreign == policy::Foreign::kKeep;
   EXEAT_TRY(judge(inspector_.request_head(head, target_.authority.host, own_credentials)));
@@ -174,8 +160,8 @@ bool Passage::is_host_of_a_credential() const {
 }
 
 Route Passage::route(std::shared_ptr<const Sandbox> sandbox) const {
-  return {std::move(sandbox), target_.scheme, target_.authority, rule_->private_addresses,
-          protocol_};
+  return {std::move(sandbox),       target_.scheme, target_.authority,
+          rule_->private_addresses, protocol_,      identity_};
 }
 
 bool Passage::carry_on_under(const config::Profile& profile, const RequestHead& head) {
@@ -196,10 +182,6 @@ const policy::Rule* Passage::rule_to_carry_on(const config::Profile& profile,
   const bool holds = is_as_generous(*now.rule, *rule_) &&
                      check_upgrade(profile.rules, *now.rule, head.upgrade).ok();
   return holds ? now.rule : nullptr;
-}
-
-bool Passage::sends(const SecretRef& secret) const {
-  return !injection_.empty() && rule_->credential->secret == secret;
 }
 
 }  // namespace exeat::gateway

@@ -8,6 +8,7 @@
 #include "gateway/exchange/body_gate.h"
 #include "gateway/exchange/cargo.h"
 #include "gateway/exchange/range_window.h"
+#include "gateway/exchange/resigning.h"
 #include "gateway/exchange/trail.h"
 #include "gateway/keys/keyring.h"
 #include "gateway/origin/injection.h"
@@ -31,6 +32,9 @@ class Passage : Pinned {
   // Finds out where the request goes. Comes first, since even a denial has to be recorded.
   Verdict locate(const RequestHead& head, const Approach& approach);
   const Target& target() const { return target_; }
+  // The credential whose token endpoint the request asks, if we are to answer in its place.
+  const policy::Credential* stand_in_for(const RequestHead& head) const;
+
   // Rules, then the credential, then inspection. `head` must outlive this.
   Verdict admit(RequestHead& head);
   // For a request that was refused, perhaps unread: notes only findings that revoke the sandbox.
@@ -39,8 +43,8 @@ class Passage : Pinned {
   // Only the first call counts. `head` must outlive this.
   Verdict confine_provider(const RequestHead& head);
 
-  // While this holds, nothing of the body has reached the sink.
-  bool awaits_body() const;
+  // While this holds, the request is not ready to be recorded or sent.
+  bool holds_request(const RequestHead& head) const;
   Verdict request_data(std::string_view bytes, inspect::ByteSink& sink);
   // It changes `head` if it unpacks a compressed body, to redact it.
   Verdict request_end(RequestHead& head, Fields& trailers, inspect::ByteSink& sink);
@@ -58,7 +62,16 @@ class Passage : Pinned {
   // What is still to pass is scanned for these.
   void scan_with(std::shared_ptr<const Keyring> keyring);
 
+  const Keyring& keyring() const { return *latest_keyring_; }
+
   // The rest holds once admit() has passed.
+  // Null unless the request uses a credential.
+  const Loan* loan() const { return loan_; }
+  // Once the request is no longer held. `body` is all that the sink has had.
+  void settle_signature(RequestHead& head, std::string_view body);
+  // For a loan(). It gives an order if the keyring lacks a lease that was good at `asked`; call it
+  // again after scan_with() the keyring that has one.
+  Result<std::optional<Order>, Denial> take_key(const Sandbox& sandbox, WallTime asked);
   Route route(std::shared_ptr<const Sandbox> sandbox) const;
   const Injection& injection() const { return injection_; }
   // For a tunnel at once; else from the final head of the answer on.
@@ -81,12 +94,16 @@ class Passage : Pinned {
   Verdict prepare_upgrade(RequestHead& head);
   Verdict check_upgrade(const policy::RuleSet& rules, const policy::Rule& allow,
                         std::string_view offered) const;
-  Verdict prepare_credential(const policy::Decision& decision, RequestHead& head);
   Verdict inspect_request(RequestHead& head);
   const policy::Rule* rule_to_carry_on(const config::Profile& profile, const RequestHead& head);
   bool is_host_of_a_credential() const;
 
+  // passage_credential.cc
+  Verdict prepare_credential(const policy::Decision& decision, RequestHead& head);
+
   // passage_body.cc: what the request's body asks for.
+  // While this holds, nothing of the body has reached the sink.
+  bool awaits_body() const;
   Verdict prepare_body_rules(RequestHead& head);
   Verdict pass_request(std::string_view bytes, bool last, inspect::ByteSink& sink);
   bool body_is_allowed_by(const config::Profile& profile, const policy::Rule& allow,
@@ -100,6 +117,8 @@ class Passage : Pinned {
   bool would_unpack(const RequestHead& head) const;
 
   // passage_stream.cc: what follows the request's head, both ways.
+  Verdict take_request_data(std::string_view bytes, inspect::ByteSink& sink);
+  Verdict end_request_body(RequestHead& head, inspect::ByteSink& sink);
   Verdict switch_protocols(ResponseHead& head);
   Verdict begin_body(inspect::Direction direction, const Fields& fields, bool is_slice);
   Result<std::string, Denial> readable_coding(std::string coding, bool is_slice);
@@ -112,6 +131,7 @@ class Passage : Pinned {
 
   std::shared_ptr<const config::Profile> profile_;
   std::shared_ptr<const Keyring> keyring_;
+  const Keyring* latest_keyring_;
   // Detectors and keyrings that came later. A scanner may point into any that it has used.
   std::vector<std::shared_ptr<const void>> successors_;
   Trail& trail_;
@@ -127,10 +147,13 @@ class Passage : Pinned {
   bool passed_unreadable_body_ = false;
   bool is_confined_ = false;
   BodyState body_state_ = BodyState::kWaiting;
+  const Loan* loan_ = nullptr;
   Injection injection_;
+  std::shared_ptr<const tls::ClientIdentity> identity_;
   std::optional<ByteQueue> whole_body_;
   std::optional<RangeWindow> range_;
   // Null for most.
+  std::unique_ptr<Resigning> resigning_;
   std::unique_ptr<BodyGate> gate_;
   std::unique_ptr<policy::NoThinEditor> advertisement_;
   // Null for Cargo::kBytes.

@@ -7,6 +7,7 @@
 #include "inspect/body_scanner.h"
 #include "inspect/grpc_scanner.h"
 #include "inspect/websocket_scanner.h"
+#include "policy/placement.h"
 #include "policy/upgrade.h"
 
 namespace exeat::gateway {
@@ -27,6 +28,15 @@ class TrimmingSink final : public inspect::ByteSink {
 }  // namespace
 
 Passage::Verdict Passage::request_data(std::string_view bytes, inspect::ByteSink& sink) {
+  if (!resigning_) return take_request_data(bytes, sink);
+  while (!bytes.empty()) {
+    const std::string_view plain = EXEAT_TRY(resigning_->unwrap(bytes));
+    if (!plain.empty()) EXEAT_TRY(take_request_data(plain, resigning_->into(sink)));
+  }
+  return {};
+}
+
+Passage::Verdict Passage::take_request_data(std::string_view bytes, inspect::ByteSink& sink) {
   if (!whole_body_) return pass_request(bytes, false, sink);
   whole_body_->append(bytes);
   return {};
@@ -36,6 +46,15 @@ Passage::Verdict Passage::request_end(RequestHead& head, Fields& trailers,
                                       inspect::ByteSink& sink) {
   policy::drop_judged_fields(*rule_, trailers);
   if (!trailers.empty()) EXEAT_TRY(judge(inspector_.trailers(Direction::kRequest, trailers)));
+  if (!resigning_) return end_request_body(head, sink);
+  Fields checksums = EXEAT_TRY(resigning_->end_input());
+  if (!checksums.empty()) EXEAT_TRY(judge(inspector_.trailers(Direction::kRequest, checksums)));
+  EXEAT_TRY(end_request_body(head, resigning_->into(sink)));
+  resigning_->end_output(checksums);
+  return {};
+}
+
+Passage::Verdict Passage::end_request_body(RequestHead& head, inspect::ByteSink& sink) {
   if (!whole_body_) return pass_request({}, true, sink);
   const ByteQueue body = std::exchange(whole_body_, {}).value_or(ByteQueue());
   return pass_whole_request(head, body.view(), sink);
@@ -181,6 +200,7 @@ void Passage::scan_with(std::shared_ptr<const inspect::Detectors> detectors) {
 }
 
 void Passage::scan_with(std::shared_ptr<const Keyring> keyring) {
+  if (std::exchange(latest_keyring_, keyring.get()) == keyring.get()) return;
   const inspect::Inspector next(inspector_.detectors(), keyring->secret_set(), trail_.findings);
   switch_to(next, std::move(keyring));
 }

@@ -29,7 +29,8 @@ bool Passage::is_judged_whole(const RequestHead& head) const {
 }
 
 bool Passage::would_unpack(const RequestHead& head) const {
-  return inspector_.detectors().redacts(inspect::Direction::kRequest) &&
+  const bool has_fixed_length = resigning_ && resigning_->has_chunks();
+  return !has_fixed_length && inspector_.detectors().redacts(inspect::Direction::kRequest) &&
          inspect::is_coded(head.fields.joined("content-encoding"));
 }
 

@@ -83,6 +83,9 @@ RangeWindow::Fit RangeWindow::narrow(ResponseHead& head) {
   for (const std::string_view digest : {"content-md5", "content-digest"}) {
     head.fields.remove(digest);
   }
+  for (size_t i = head.fields.size(); i-- > 0;) {
+    if (starts_with_ignoring_case(head.fields[i].name, "x-amz-checksum-")) head.fields.remove_at(i);
+  }
   if (got->total && first >= end) {
     head.status = 416;
     head.reason = "Range Not Satisfiable";

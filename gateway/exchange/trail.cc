@@ -127,6 +127,7 @@ void Trail::record_allowed(Recorder& recorder, const Sandbox& sandbox) const {
   add_request(record, *this, sandbox);
   record.text("decision", "allow").json("reason", "null").text_or_null("credential", credential);
   add_number_or_null(record, "secret_version", secret_version);
+  if (!grant.empty()) record.text("grant", grant);
   if (!upgrade.empty()) record.text("upgrade", upgrade);
 }
 

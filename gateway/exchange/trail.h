@@ -51,6 +51,8 @@ struct Trail {
   std::string_view rule;
   std::string_view credential;
   uint32_t secret_version = 0;
+  // The id of the grant that it goes under.
+  std::string grant;
 
   std::string method;
   std::optional<Scheme> scheme;

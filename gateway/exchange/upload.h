@@ -22,6 +22,8 @@ class Upload final : public inspect::ByteSink {
   bool is_repeatable() const { return repeatable_; }
   void drop_copy();
 
+  // Before there is an origin: all that has been written.
+  std::string_view held() const { return held_.view(); }
   bool has_ended() const { return ended_; }
   uint64_t bytes_sent() const { return bytes_sent_; }
   // What has not left yet; and all that is held, the copy included.

@@ -49,9 +49,20 @@ class ClientCodec : public Codec {
 
 // A header that holds a secret. It goes from here to the wire, and into no message.
 struct SecretField {
+  // Under this name, it takes the place of the request's target.
+  static constexpr std::string_view kTarget = ":path";
+
   std::string_view name;
   Secret value;
 };
+
+inline std::string_view target_to_send(const RequestHead& head,
+                                       std::span<const SecretField> secrets) {
+  for (const SecretField& secret : secrets) {
+    if (secret.name == SecretField::kTarget) return secret.value.reveal();
+  }
+  return head.target;
+}
 
 // The codec that faces an origin.
 class OriginCodec : public Codec {

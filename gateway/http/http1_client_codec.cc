@@ -63,7 +63,9 @@ bool Http1ClientCodec::is_reading_head() const {
 
 void Http1ClientCodec::step_aside() {
   wire_.write(kConnected);
+  current_ = {};
   state_ = State::kAside;
+  update_reading();
 }
 
 bool Http1ClientCodec::wants_input() const {

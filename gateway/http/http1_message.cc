@@ -130,12 +130,14 @@ void Http1Writer::request(const RequestHead& head, std::span<const SecretField> 
                           std::string_view connection) {
   wire_.write(head.method);
   wire_.write(" ");
-  wire_.write(head.target);
+  wire_.write(target_to_send(head, secrets));
   wire_.write(" HTTP/1.1\r\nHost: ");
   wire_.write(head.authority);
   wire_.write("\r\n");
   wire_.write(head.fields.lines());
-  for (const SecretField& secret : secrets) field(secret.name, secret.value.reveal());
+  for (const SecretField& secret : secrets) {
+    if (secret.name != SecretField::kTarget) field(secret.name, secret.value.reveal());
+  }
   connection_fields(connection, head.upgrade);
   Framing framing = Framing::kNone;
   if (head.body.follows) framing = head.body.length ? Framing::kLength : Framing::kChunked;

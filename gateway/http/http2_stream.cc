@@ -69,11 +69,12 @@ bool Http2Stream::send_request(const RequestHead& head, std::span<const SecretFi
   list.add(":method", head.method);
   list.add(":scheme", scheme_name(head.scheme.value_or(Scheme::kHttps)));
   list.add(":authority", head.authority);
-  list.add(":path", head.target);
+  list.add(":path", target_to_send(head, secrets));  // nghttp2 indexes no path.
   list.add_all(head.fields);
   list.add_length(head.body);
   // Indexed, a secret could be guessed from how well the sandbox's own headers compress.
   for (const SecretField& secret : secrets) {
+    if (secret.name == SecretField::kTarget) continue;
     list.add(secret.name, secret.value.reveal(), NGHTTP2_NV_FLAG_NO_INDEX);
   }
   ending_ = !head.body.follows;

@@ -5,6 +5,7 @@
 
 #include "base/result.h"
 #include "gateway/identity/cause.h"
+#include "gateway/identity/claims.h"
 #include "policy/marks.h"
 
 namespace exeat::gateway {
@@ -13,6 +14,13 @@ namespace exeat::gateway {
 struct Registrar {
   // Registers the sandbox with this address_key(), and then calls back on any thread.
   std::function<void(const std::string& key, std::function<void()> done)> enrol;
+  // The same for the sandbox that a verified JWT names.
+  std::function<void(const Claims& claims, std::function<void()> done)> enrol_claimed;
+  // Stores one use of a grant, and then calls back on any thread with the grant's id. That is empty
+  // if none is open.
+  std::function<void(const std::string& id, const std::string& credential,
+                     std::function<void(const Result<std::string>&)> done)>
+      spend;
   // Stores the name book of the sandbox with this key.
   std::function<void(const std::string& key)> save_names;
   // Gives the sandbox with this id those of the marks that it lacks, and then calls back on any

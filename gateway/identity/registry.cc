@@ -22,6 +22,15 @@ Result<std::string> listener_profile(const config::Snapshot& config, std::string
   return fail("its listener is no longer in the config");
 }
 
+// And one that a JWT names has whichever its claim chooses now.
+Result<std::string> claimed_profile(const config::Snapshot& config, const store::SandboxRow& row) {
+  const config::Issuer* const issuer = config.issuer(issuer_in(row.identity));
+  if (issuer != nullptr && issuer->profiles.contains(row.profile_claim)) {
+    return issuer->profiles.at(row.profile_claim);
+  }
+  return fail("its issuer no longer gives it a profile");
+}
+
 void take_marks(const store::SandboxRow& row, Standing& standing) {
   for (const policy::Mark mark : policy::kMarks) {
     const auto stored = std::ranges::find(row.marks, name_of(mark), &store::MarkRow::mark);
@@ -64,7 +73,9 @@ void Registry::reconfigure(std::shared_ptr<const config::Snapshot> config) {
 
 Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) const {
   if (row.kind == kByAddress) row.profile = EXEAT_TRY(listener_profile(*config_, row.identity));
+  if (row.kind == kByJwt) row.profile = EXEAT_TRY(claimed_profile(*config_, row));
   ProfilePointer profile = EXEAT_TRY(config_->profile(row.profile));
+  if (row.user.empty() && profile->without_user) profile = profile->without_user;
   const config::Additions additions = EXEAT_TRY(decode_additions(row.additions));
   if (additions.empty()) return profile;
   return config::extend(*profile, additions, secret_owner(row.id), config_->credentials);
@@ -73,7 +84,7 @@ Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) const {
 ProfilePointer Registry::profile_or_none(store::SandboxRow& row) const {
   Result<ProfilePointer> profile = resolve_profile(row);
   if (profile) return *profile;
-  if (!row.ended && row.kind != kByAddress) {
+  if (!row.ended && row.kind != kByAddress && row.kind != kByJwt) {
     report(fmt::format("sandbox {} can reach nothing: {}", row.name, profile.error().message));
   }
   const ProfilePointer fallback = *config_->profile(config::kDefaultProfile);
@@ -101,6 +112,7 @@ Registry::Entry& Registry::insert(store::SandboxRow row, ProfilePointer profile)
   sandbox->id = row.id;
   sandbox->name = row.name;
   sandbox->user = row.user;
+  sandbox->profile_claim = row.profile_claim;
   sandbox->key = row.kind == kLaunched ? row.id : row.identity;
   sandbox->expires = row.expires;
   sandbox->names.restore(row.names);

@@ -14,6 +14,7 @@ namespace exeat::gateway {
 // The values of store::SandboxRow::kind.
 constexpr std::string_view kByToken = "token";
 constexpr std::string_view kByAddress = "address";
+constexpr std::string_view kByJwt = "jwt";
 constexpr std::string_view kLaunched = "launched";
 
 // The owner, in the vault, of the secrets that came with one run.
@@ -32,6 +33,7 @@ class Registry : Pinned {
   Registry(store::Store& store, std::shared_ptr<const config::Snapshot> config);
 
   Result<> load();
+  const config::Snapshot& config() const { return *config_; }
   // Gives each sandbox its profile from the new config.
   void reconfigure(std::shared_ptr<const config::Snapshot> config);
 

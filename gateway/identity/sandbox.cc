@@ -23,6 +23,16 @@ std::string_view Standing::end_reason_at(WallTime now) const {
   return sandbox->expires && *sandbox->expires <= now ? "expired" : "";
 }
 
+const Grant* Standing::open_grant(std::string_view credential, WallTime now) const {
+  const Grant* best = nullptr;
+  for (const Grant& grant : grants) {
+    const bool is_over = grant.uses == 0 || (grant.expires && *grant.expires <= now);
+    if (grant.credential != credential || is_over) continue;
+    if (best == nullptr || (best->uses && !grant.uses)) best = &grant;
+  }
+  return best;
+}
+
 std::string token_key(std::string_view token) { return sha256(token).hex(); }
 
 std::string address_key(const SocketAddress& listener, const IpAddress& source) {
@@ -35,6 +45,16 @@ std::optional<SocketAddress> listener_in(std::string_view address_key) {
 
 std::string_view source_in(std::string_view address_key) {
   return address_key.substr(address_key.find(' ') + 1);
+}
+
+std::string claim_key(std::string_view issuer, std::string_view subject) {
+  return fmt::format("{}\n{}", issuer, subject);
+}
+
+std::string_view issuer_in(std::string_view claim_key) { return take_until(claim_key, '\n'); }
+
+std::string_view subject_in(std::string_view claim_key) {
+  return claim_key.substr(claim_key.find('\n') + 1);
 }
 
 }  // namespace exeat::gateway

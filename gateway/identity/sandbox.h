@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/ip_address.h"
@@ -46,7 +47,9 @@ struct Sandbox {
   std::string id;
   std::string name;
   std::string user;
-  // What its traffic is recognised by: a token_key(), an address_key(), or its id.
+  // For one that a JWT names: the value of the claim that chose its profile.
+  std::string profile_claim;
+  // What its traffic is recognised by: a token_key(), an address_key(), a claim_key(), or its id.
   std::string key;
   std::optional<WallTime> expires;
   mutable Usage usage;
@@ -60,6 +63,15 @@ struct Sandbox {
   mutable std::atomic<bool> is_condemned = false;
 };
 
+// Leave to use a credential that needs it.
+struct Grant {
+  std::string id;
+  std::string credential;
+  std::optional<WallTime> expires;
+  // How many are left, if they are counted. With none, it only keeps its streams open.
+  std::optional<int64_t> uses;
+};
+
 // What a sandbox may do now. Each worker has a copy, which the registry keeps up to date.
 struct Standing {
   std::shared_ptr<const Sandbox> sandbox;
@@ -71,6 +83,10 @@ struct Standing {
   // In the order of policy::kMarks.
   std::array<Cause, policy::kMarks.size()> mark_causes;
 
+  std::vector<Grant> grants;
+
+  // One that a new request can go under, uncounted if there is such a one; else null.
+  const Grant* open_grant(std::string_view credential, WallTime now) const;
   // As `end_reason`, but does not wait for the registry to learn of an expiry or a condemnation.
   std::string_view end_reason_at(WallTime now) const;
   const Cause& cause_of(policy::Mark mark) const { return mark_causes[static_cast<size_t>(mark)]; }
@@ -79,6 +95,9 @@ struct Standing {
 // A digest, so that neither the store nor the timing of a look-up gives a token away.
 std::string token_key(std::string_view token);
 std::string address_key(const SocketAddress& listener, const IpAddress& source);
+std::string claim_key(std::string_view issuer, std::string_view subject);
+std::string_view issuer_in(std::string_view claim_key);
+std::string_view subject_in(std::string_view claim_key);
 std::optional<SocketAddress> listener_in(std::string_view address_key);
 std::string_view source_in(std::string_view address_key);
 

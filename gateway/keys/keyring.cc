@@ -1,58 +1,110 @@
 #include "gateway/keys/keyring.h"
 
 #include <algorithm>
+#include <deque>
+#include <span>
+
+#include "vault/broker/jwt.h"
+#include "vault/broker/providers.h"
+#include "vault/broker/recipe.h"
 
 namespace exeat::gateway {
+namespace {
 
-std::vector<SecretRef> Keyring::needs_of(const config::Profile& profile) {
-  std::vector<SecretRef> needs;
-  needs.reserve(profile.credentials.size());
-  for (const auto& credential : profile.credentials) needs.push_back(credential->secret);
-  for (const config::Canary& canary : profile.canaries) {
-    if (!canary.value) needs.push_back(canary.secret);
+// Gathers what is to be looked for. Of a key file that is the key alone: the rest is public, and
+// would come in no one piece.
+class Needles {
+ public:
+  void add(std::string_view name, const Secret& value, bool is_canary) {
+    if (!value.empty()) named_.push_back({name, &value, is_canary});
   }
-  return needs;
+
+  void add_key(std::string_view name, const SecretVersion& version, bool may_be_aws_key) {
+    add(name, version.session, false);
+    if (add_private_key(name, version.value.reveal())) return;
+    if (may_be_aws_key) {
+      if (Result<vault::Token> key = vault::read_aws_key(version.value.reveal(), {})) {
+        add(name, parts_.emplace_back(std::move(key->value)), false);
+        return add(name, parts_.emplace_back(std::move(key->session)), false);
+      }
+    }
+    add(name, version.value, false);
+  }
+
+  std::span<const inspect::NamedSecret> all() const { return named_; }
+
+ private:
+  // The first quarter and the last line can be wholly of the public key.
+  bool add_private_key(std::string_view name, std::string_view text) {
+    std::vector<std::string_view> lines = vault::private_key_lines(text);
+    if (lines.size() > 1) lines.pop_back();
+    for (const std::string_view line : std::span(lines).subspan(lines.size() / 4)) {
+      add(name, parts_.emplace_back(line), false);
+    }
+    return !lines.empty();
+  }
+
+  std::deque<Secret> parts_;
+  std::vector<inspect::NamedSecret> named_;
+};
+
+}  // namespace
+
+Keyring::Keyring(std::shared_ptr<const Plan> plan, std::vector<SecretVersions> secrets)
+    : plan_(std::move(plan)) {
+  auto unsealed = secrets.begin();
+  for (const SecretRef& secret : plan_->needs) secrets_[secret] = std::move(*unsealed++);
+  for (const Loan& loan : plan_->loans) {
+    if (const SecretVersion* const pem = newest(loan.certificate)) {
+      identities_.emplace(loan.certificate, tls::ClientIdentity::parse(pem->value));
+    }
+  }
+  make_secret_set();
 }
 
-Keyring::Keyring(std::shared_ptr<const config::Profile> profile,
-                 std::vector<SecretVersions> secrets)
-    : profile_(std::move(profile)), secrets_(std::move(secrets)), secret_set_(make_secret_set()) {}
-
-inspect::SecretSet Keyring::make_secret_set() const {
-  std::vector<inspect::NamedSecret> named;
-  auto unsealed = secrets_.begin();
-  const auto add_next = [&](std::string_view name, bool is_canary) {
-    for (const SecretVersion& version : *unsealed++) {
-      named.push_back({name, &version.value, is_canary});
-    }
-  };
+void Keyring::make_secret_set() {
+  Needles needles;
   // Credentials come first: a value that is a canary too must still be masked in answers.
-  for (const auto& credential : profile_->credentials) add_next(credential->secret.name, false);
-  for (const config::Canary& canary : profile_->canaries) {
+  for (const Loan& loan : plan_->loans) {
+    std::set<SecretRef> places{loan.key};
+    for (const SecretRef& secret : loan.secrets) places.insert({secret, vault::fetched(secret)});
+    const bool signs = loan.credential->use == policy::Credential::Use::kSign;
+    for (const SecretRef& place : places) {
+      const auto found = secrets_.find(place);
+      if (found == secrets_.end()) continue;
+      for (const SecretVersion& version : found->second) {
+        needles.add_key(found->first.name, version, signs);
+      }
+    }
+  }
+  for (const config::Canary& canary : plan_->profile->canaries) {
     if (canary.value) {
-      named.push_back({canary.name, canary.value.get(), true});
-    } else {
-      add_next(canary.name, true);
+      needles.add(canary.name, *canary.value, true);
+      continue;
+    }
+    for (const SecretVersion& version : secrets_.at(canary.secret)) {
+      needles.add(canary.name, version.value, true);
     }
   }
-  return inspect::SecretSet(named);
+  secret_set_ = inspect::SecretSet(needles.all());
+  for (const inspect::NamedSecret& each : needles.all()) {
+    longest_secret_ = std::max(longest_secret_, each.value->size());
+  }
 }
 
-const SecretVersion* Keyring::newest(const policy::Credential& credential) const {
-  for (size_t i = 0; i < profile_->credentials.size(); ++i) {
-    if (profile_->credentials[i].get() == &credential && !secrets_[i].empty()) {
-      return &secrets_[i].front();
-    }
+const Loan* Keyring::loan_for(const policy::Credential& credential) const {
+  const std::vector<Loan>& loans = plan_->loans;
+  auto found = std::ranges::find(loans, &credential, &Loan::credential);
+  if (found == loans.end()) {
+    found = std::ranges::find(loans, credential.name,
+                              [](const Loan& loan) -> auto& { return loan.credential->name; });
   }
-  return nullptr;
+  return found == loans.end() ? nullptr : &*found;
 }
 
-size_t Keyring::longest_secret() const {
-  size_t longest = 0;
-  for (const SecretVersions& versions : secrets_) {
-    for (const SecretVersion& version : versions) longest = std::max(longest, version.value.size());
-  }
-  return longest;
+const SecretVersion* Keyring::newest(const SecretRef& secret) const {
+  const auto found = secrets_.find(secret);
+  return found == secrets_.end() || found->second.empty() ? nullptr : &found->second.front();
 }
 
 }  // namespace exeat::gateway

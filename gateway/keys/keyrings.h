@@ -3,8 +3,13 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
+#include <string_view>
+#include <tuple>
 #include <vector>
 
+#include "base/key_holder.h"
+#include "gateway/identity/sandbox.h"
 #include "gateway/keys/keyring.h"
 #include "gateway/net/event_loop.h"
 
@@ -14,30 +19,54 @@ namespace exeat::gateway {
 // It must outlive the key holder's thread.
 class Keyrings : Pinned {
  public:
-  using ProfilePointer = std::shared_ptr<const config::Profile>;
   using Loaded = Result<std::shared_ptr<const Keyring>>;
   using Reply = std::function<void(const Loaded&)>;
 
-  Keyrings(EventLoop& loop, KeyHolder& holder) : loop_(loop), holder_(holder) {}
+  Keyrings(EventLoop& loop, KeyHolder& holder);
 
   // Null unless it is at hand.
-  std::shared_ptr<const Keyring> find(const ProfilePointer& profile) const;
-  // Replies in a later turn.
-  void load(const ProfilePointer& profile, Reply reply);
+  std::shared_ptr<const Keyring> find(const Standing& standing);
+  // Both reply in a later turn. The second has the lease renewed first, if it needs that.
+  void load(const Standing& standing, Reply reply);
+  void lease(const Standing& standing, Order order, Reply reply);
+  void doubt(const SecretRef& lease) { holder_.doubt(lease); }
 
-  // After this, nothing that was unsealed before it is handed out again.
+  // After these, nothing that was unsealed before is handed out again.
   void forget_all();
-  void forget(const ProfilePointer& profile) { loaded_.erase(profile); }
+  void forget(const std::set<SecretRef>& secrets);
+  void forget(const Standing& standing);
 
  private:
-  void ask(const ProfilePointer& profile);
-  void receive(const ProfilePointer& profile, const Loaded& loaded);
+  // The views point into the entry's plan.
+  using Key = std::tuple<const config::Profile*, std::string_view, std::string_view>;
+
+  struct Entry {
+    bool is_awaited() const { return !waiting.empty() || !leasing.empty(); }
+
+    std::shared_ptr<const Plan> plan;
+    std::shared_ptr<const Keyring> keyring;
+    std::vector<Reply> waiting;
+    std::map<SecretRef, std::vector<Reply>> leasing;
+    // Whether what is being unsealed may be out of date.
+    bool is_stale = false;
+    bool was_used = true;
+  };
+  using Entries = std::map<Key, Entry>;
+
+  static Key key_of(const Standing& standing);
+  // It stays for as long as it is awaited.
+  Entry& entry_for(const Standing& standing);
+  void load(Entry& entry, Reply reply);
+  void ask(Entry& entry);
+  void on_leased(Entry& entry, const SecretRef& lease, const Result<>& leased);
+  Entries::iterator drop(Entries::iterator entry);
+  void drop_if(const std::function<bool(Entry&)>& is_due);
+  void drop_unused();
 
   EventLoop& loop_;
   KeyHolder& holder_;
-  std::map<ProfilePointer, std::shared_ptr<const Keyring>> loaded_;
-  std::map<ProfilePointer, std::vector<Reply>> waiting_;
-  uint64_t generation_ = 0;
+  Entries entries_;
+  Timer unused_;
 };
 
 }  // namespace exeat::gateway

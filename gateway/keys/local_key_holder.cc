@@ -4,19 +4,19 @@
 
 namespace exeat::gateway {
 
-Result<std::vector<SecretVersions>> unseal_all(const vault::Vault& vault,
+Result<std::vector<SecretVersions>> unseal_all(vault::Broker& broker,
                                                const std::vector<SecretRef>& secrets) {
   std::vector<SecretVersions> unsealed;
   for (const SecretRef& secret : secrets) {
-    SecretVersions versions = EXEAT_TRY(vault.unseal(secret));
+    SecretVersions versions = EXEAT_TRY(broker.unseal(secret));
     unsealed.push_back(std::move(versions));
   }
   return unsealed;
 }
 
-LocalKeyHolder::LocalKeyHolder(const vault::Vault& vault,
+LocalKeyHolder::LocalKeyHolder(vault::Broker& broker,
                                std::shared_ptr<const tls::CertificateAuthority> authority)
-    : vault_(vault), authority_(std::move(authority)), thread_([this] { loop_.run(); }) {}
+    : broker_(broker), authority_(std::move(authority)), thread_([this] { loop_.run(); }) {}
 
 void LocalKeyHolder::stop() {
   loop_.stop();
@@ -36,7 +36,14 @@ void LocalKeyHolder::sign_with(std::shared_ptr<const tls::CertificateAuthority> 
 void LocalKeyHolder::unseal(std::vector<SecretRef> secrets,
                             Reply<std::vector<SecretVersions>> reply) {
   loop_.post([this, secrets = std::move(secrets), reply = std::move(reply)] {
-    reply(unseal_all(vault_, secrets));
+    reply(unseal_all(broker_, secrets));
+  });
+}
+
+// The reply queues up behind the unsealing that a new token has set off on other workers.
+void LocalKeyHolder::lease(Order order, Reply<void> reply) {
+  broker_.lease(order, [this, reply = std::move(reply)](const Result<>& leased) {
+    loop_.post([reply, leased] { reply(leased); });
   });
 }
 

@@ -73,16 +73,17 @@ void look_up(Network& network, const Route& route, const std::function<void(Addr
                         fmt::format("must wait: {} names are being looked up for this sandbox.",
                                     kMaxLookupsForSandbox)});
   }
-  network.resolver.resolve(
-      name, [config = network.config, route, reply, paid](const Resolver::Answer& answer) {
-        if (!answer) {
-          return reply(Denial{
-              Reason::kOriginUnreachable,
-              fmt::format("failed: the name does not resolve ({}).", answer.error().message)});
-        }
-        reply(guard_all(*config, in_dialing_order(*answer, route.authority.port),
-                        route.private_addresses));
-      });
+  network.resolver.resolve(name, [config = network.config, route, reply,
+                                  paid](const Resolver::Answer& answer) {
+    if (!answer) {
+      return reply(
+          Denial{Reason::kOriginUnreachable,
+                 fmt::format("failed: the name does not resolve ({}).", answer.error().message)});
+    }
+    const std::vector<SocketAddress> addresses = in_dialing_order(*answer, route.authority.port);
+    if (route.opens_metadata) return reply(addresses);
+    reply(guard_all(*config, addresses, route.private_addresses));
+  });
 }
 
 }  // namespace

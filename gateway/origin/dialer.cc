@@ -16,7 +16,7 @@ Dialer::Dialer(Network& network, const Route& route, Reply reply)
       patience_(network.loop, [this] { ask_proxy(); }),
       race_(network.loop) {
   const std::optional<config::OutboundProxy>& proxy = network.config->origins.proxy;
-  if (proxy && proxy->carries(route.authority.host)) proxy_ = &*proxy;
+  if (proxy && !route.skips_proxy && proxy->carries(route.authority.host)) proxy_ = &*proxy;
   start_.schedule();
 }
 

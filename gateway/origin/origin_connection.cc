@@ -56,6 +56,12 @@ void OriginConnection::on_dialed(Result<UniqueFd, Denial> socket) {
                       session.error().message});
   }
   if (route_.protocol == Route::Protocol::kHttp1) (*session)->offer_only_http1();
+  if (route_.identity) {
+    if (const Result<> shown = (*session)->identify_as(*route_.identity); !shown) {
+      return fail_dial({Reason::kCredentialUnavailable,
+                        fmt::format("was not sent: {}.", shown.error().message)});
+    }
+  }
   transport.connect_tls(std::move(*session));
 }
 
@@ -116,7 +122,7 @@ bool OriginConnection::looks_closed() const {
 
 Result<Stream*> OriginConnection::send(const RequestHead& head, const Injection& injection,
                                        StreamEvents& events) {
-  const std::vector<SecretField> secrets = EXEAT_TRY(injection.fields_for(peer_));
+  const std::vector<SecretField> secrets = EXEAT_TRY(injection.fields_for(head, peer_));
   used_ = true;
   return &codec_->open(head, secrets, events);
 }

@@ -36,8 +36,14 @@ class OriginConnection final : public Retirable, Transport::Owner, OriginCodec::
   // Asks the kernel whether the origin has closed it since the last turn. Costs a system call.
   bool looks_closed() const;
 
-  // The one place where a secret is written out.
+  // The one place where a secret goes on a sandbox's request.
   Result<Stream*> send(const RequestHead& head, const Injection& injection, StreamEvents& events);
+  // For a call of exeat's own, which no policy judges.
+  Stream& send_own(const RequestHead& head, std::span<const SecretField> secrets,
+                   StreamEvents& events) {
+    return codec_->open(head, secrets, events);
+  }
+
   // Lets open streams finish.
   void shut_down() { codec_->shut_down(); }
   // Gives up a dial. The owner hears nothing more.

@@ -15,6 +15,7 @@ Pool& Pools::pool_for(const Route& route, const config::Limits& limits) {
       .append(std::to_string(route.authority.port))
       .append(" ")
       .append(route.authority.host.text());
+  if (route.identity) key_.append(" ").append(route.identity->fingerprint);
   Pool*& pool = current_[key_];
   if (pool != nullptr) return *pool;
 

@@ -46,7 +46,7 @@ void ProxyDialer::fetch_password() {
 
 void ProxyDialer::on_password(const Result<std::vector<SecretVersions>>& unsealed) {
   if (!unsealed) return finish(vault_unreadable(unsealed.error()));
-  if (unsealed->front().empty()) return finish(secret_missing(proxy_.secret));
+  if (unsealed->front().empty()) return finish(secret_missing({proxy_.secret}));
   const Secret pair = Secret::join({proxy_.user, ":", unsealed->front().front().value.reveal()});
   authorization_ = Secret::join({"Proxy-Authorization: Basic ", to_base64(pair).reveal(), "\r\n"});
   find_proxy();

@@ -7,6 +7,7 @@
 #include "config/snapshot.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/net/resolver.h"
+#include "tls/client_identity.h"
 #include "tls/origin_trust.h"
 
 namespace exeat::gateway {
@@ -26,6 +27,11 @@ struct Route {
   Authority authority;
   bool private_addresses = false;
   Protocol protocol = Protocol::kHttp;
+  // Null unless a client certificate is to be shown.
+  std::shared_ptr<const tls::ClientIdentity> identity;
+  // Only for calls of our own: to this machine, and to the cloud's metadata server.
+  bool skips_proxy = false;
+  bool opens_metadata = false;
 };
 
 // How one worker reaches origins under one config.

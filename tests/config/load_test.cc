@@ -266,7 +266,6 @@ TEST_CASE_FIXTURE(Folder, "a wrong key or value is refused with the nearest spel
 TEST_CASE_FIXTURE(Folder, "what this version lacks is refused by name") {
   constexpr std::string_view kCause = "not supported by this version";
   refused("listen: [{mode: metrics, address: '127.0.0.1:1'}]", 1, kCause);
-  refused(with_credential("token_url: x, type: oauth2"), 2, kCause);
 }
 
 TEST_CASE_FIXTURE(Folder, "a listener that cannot work is refused") {

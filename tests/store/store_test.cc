@@ -40,6 +40,19 @@ struct Fixture {
   }
 };
 
+Result<bool> add(Store& store, const SealedRow& row) {
+  const NewVersion version{row};
+  return store.add_secrets({&version, 1});
+}
+
+void go_back_to_schema_3(const std::string& path) {
+  run_sql(
+      path,
+      "DROP TABLE grants; DROP TABLE secret_uses; ALTER TABLE secret_versions DROP COLUMN expires; "
+      "ALTER TABLE sandboxes DROP COLUMN labels; ALTER TABLE sandboxes DROP COLUMN profile_claim; "
+      "PRAGMA user_version = 3");
+}
+
 TEST_CASE_FIXTURE(Fixture, "a new store is one private file, and is never made twice") {
   CHECK(mode_of(path) == 0600);
   must(store->put_sandbox(sandbox("a", 1ms)));
@@ -81,8 +94,9 @@ TEST_CASE_FIXTURE(Fixture, "a sandbox comes back as it was put") {
 
 TEST_CASE_FIXTURE(Fixture, "a store of version 1 opens whole") {
   must(store->put_sandbox(sandbox("a", 1ms)));
-  REQUIRE(must(store->add_secret(sealed({"key"}, 1))));
+  REQUIRE(must(add(*store, sealed({"key"}, 1))));
   store.reset();
+  go_back_to_schema_3(path);
   run_sql(path,
           "DROP TABLE marks; ALTER TABLE sandboxes DROP COLUMN names; PRAGMA user_version = 1");
   reopen();
@@ -96,6 +110,7 @@ TEST_CASE_FIXTURE(Fixture, "a store of version 2 opens whole, and takes marks") 
   SandboxRow row = sandbox("a", 1ms);
   must(store->put_sandbox(row));
   store.reset();
+  go_back_to_schema_3(path);
   run_sql(path, "DROP TABLE marks; PRAGMA user_version = 2");
   reopen();
   CHECK(must(store->sandboxes()).at(0).marks.empty());
@@ -144,16 +159,16 @@ TEST_CASE_FIXTURE(Fixture, "the master key row is written once") {
 
 TEST_CASE_FIXTURE(Fixture, "only the next version is taken, even after a removal") {
   const SecretRef ref{.name = "github"};
-  CHECK_FALSE(must(store->add_secret(sealed(ref, 2))));
-  CHECK(must(store->add_secret(sealed(ref, 1))));
-  CHECK_FALSE(must(store->add_secret(sealed(ref, 1))));
-  CHECK(must(store->add_secret(sealed(ref, 2))));
+  CHECK_FALSE(must(add(*store, sealed(ref, 2))));
+  CHECK(must(add(*store, sealed(ref, 1))));
+  CHECK_FALSE(must(add(*store, sealed(ref, 1))));
+  CHECK(must(add(*store, sealed(ref, 2))));
   CHECK(must(store->secret(ref)).rows.at(0).version == 2);
 
   CHECK(must(store->remove_secret(ref)));
   CHECK_FALSE(must(store->remove_secret(ref)));
-  CHECK_FALSE(must(store->add_secret(sealed(ref, 1))));
-  CHECK(must(store->add_secret(sealed(ref, 3))));
+  CHECK_FALSE(must(add(*store, sealed(ref, 1))));
+  CHECK(must(add(*store, sealed(ref, 3))));
   const SecretHistory history = must(store->secret(ref));
   CHECK(history.first == 3);
   CHECK(history.last == 3);
@@ -162,8 +177,8 @@ TEST_CASE_FIXTURE(Fixture, "only the next version is taken, even after a removal
 
 TEST_CASE_FIXTURE(Fixture, "a removed value is gone from the file's bytes") {
   const std::string marker = "recognisable-bytes";
-  CHECK(must(store->add_secret(sealed({.name = "a"}, 1, marker))));
-  CHECK(must(store->add_secret(sealed({"b", "sandbox:1"}, 1, std::string(20000, 'x') + marker))));
+  CHECK(must(add(*store, sealed({.name = "a"}, 1, marker))));
+  CHECK(must(add(*store, sealed({"b", "sandbox:1"}, 1, std::string(20000, 'x') + marker))));
   REQUIRE(contains(contents(path), marker));
   CHECK(must(store->remove_secret({.name = "a"})));
   must(store->remove_secrets_of("sandbox:1"));
@@ -175,10 +190,10 @@ TEST_CASE_FIXTURE(Fixture, "a write that does not fit leaves nothing, and can be
   const SealedRow large = sealed({.name = "a"}, 1, std::string(60000, 'x'));
   {
     const FileSizeLimit limit(contents(path).size());
-    check_error(store->add_secret(large), "free space");
+    check_error(add(*store, large), "free space");
   }
   CHECK(must(store->secret(large.ref)).last == 0);
-  CHECK(must(store->add_secret(large)));
+  CHECK(must(add(*store, large)));
 }
 
 TEST_CASE_FIXTURE(Fixture, "a write that a crash cut short is undone") {

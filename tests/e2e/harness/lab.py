@@ -105,12 +105,17 @@ class Lab:
         return server
 
     def configure(
-        self, *rules: Rule, profile: Mapping[str, Any] | None = None, **settings: Any
+        self,
+        *rules: Rule,
+        profile: Mapping[str, Any] | None = None,
+        sources: Mapping[str, Any] | None = None,
+        **settings: Any,
     ) -> None:
         """Writes the config.
 
         The profile "agent" gets `rules`, where a string means an allow, and the keys of `profile`.
-        `settings` are top-level keys; `profiles` and `origins` among them add to what is there.
+        `sources` is the top-level `secrets`.
+        `settings` are other top-level keys; `profiles` and `origins` add to what is there.
         """
         self.exeat.home.mkdir(mode=0o700, exist_ok=True)
         (self.exeat.home / "origins.pem").write_text(ORIGIN_CA.certificate_pem)
@@ -127,6 +132,7 @@ class Lab:
                 },
             ],
             **settings,
+            **({"secrets": sources} if sources else {}),
             "origins": {
                 "ca_files": ["origins.pem"],
                 "addresses": self.addresses,

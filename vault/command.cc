@@ -1,4 +1,4 @@
-#include "vault/key_command.h"
+#include "vault/command.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -25,7 +25,7 @@ bool has_terminal() { return static_cast<bool>(UniqueFd(open("/dev/tty", O_RDONL
 // A process that is killed and reaped if it is still running when this object goes.
 class Child : Pinned {
  public:
-  Child() {
+  explicit Child(bool may_prompt) : own_group_(!may_prompt || !has_terminal()) {
     posix_spawn_file_actions_init(&files_);
     posix_spawnattr_init(&attributes_);
   }
@@ -40,13 +40,20 @@ class Child : Pinned {
   }
 
   // Returns 0 or an error number.
-  int start(std::vector<std::string> command, int output) {
+  int start(Command& command, int output) {
     if (!give_only(output) || !reset_signals()) return ENOMEM;
     std::vector<char*> argv;
-    argv.reserve(command.size() + 1);
-    for (std::string& word : command) argv.push_back(word.data());
+    argv.reserve(command.words.size() + 1);
+    for (std::string& word : command.words) argv.push_back(word.data());
     argv.push_back(nullptr);
-    return posix_spawnp(&pid_, argv[0], &files_, &attributes_, argv.data(), environ);
+    std::vector<char*> variables;
+    if (command.environment) {
+      for (Secret& each : *command.environment)
+        variables.push_back(each.reveal_for_writing().data());
+    }
+    variables.push_back(nullptr);
+    return posix_spawnp(&pid_, argv[0], &files_, &attributes_, argv.data(),
+                        command.environment ? variables.data() : environ);
   }
 
   // The wait status, once it has ended.
@@ -82,14 +89,14 @@ class Child : Pinned {
   posix_spawn_file_actions_t files_{};
   posix_spawnattr_t attributes_{};
   // A group of its own lets us end its children too, but would stop it from prompting.
-  bool own_group_ = !has_terminal();
+  bool own_group_;
   pid_t pid_ = 0;
 };
 
 // Collects what comes through a pipe that does not block.
 class Output {
  public:
-  explicit Output(UniqueFd pipe) : pipe_(std::move(pipe)) {}
+  Output(UniqueFd pipe, size_t limit) : pipe_(std::move(pipe)), bytes_(Secret::zeroed(limit + 1)) {}
 
   void wait() const {
     pollfd readable{.fd = pipe_.get(), .events = POLLIN};  // Once closed, this only pauses.
@@ -106,29 +113,31 @@ class Output {
     }
   }
 
-  bool too_long() const { return size_ > kMaxKeyTextBytes; }
+  bool too_long() const { return size_ == bytes_.size(); }
   Secret text() const { return Secret(bytes_.reveal().substr(0, size_)); }
 
  private:
   UniqueFd pipe_;
-  Secret bytes_ = Secret::zeroed(kMaxKeyTextBytes + 1);
+  Secret bytes_;
   size_t size_ = 0;
 };
 
 // Waits for the exit and not for the end of the pipe, which an agent that it started may hold open.
-Result<Secret> collect(Child& child, Output& output, std::string_view name, Duration timeout) {
-  const Instant deadline = std::chrono::steady_clock::now() + timeout;
+Result<Secret> collect(Child& child, Output& output, std::string_view name,
+                       const Command& command) {
+  const Instant deadline = std::chrono::steady_clock::now() + command.timeout;
   std::optional<int> status;
   while (!status) {
     if (std::chrono::steady_clock::now() > deadline) {
       return fail("{} did not finish within {}; run it by hand to see what it waits for", name,
-                  format_duration(timeout));
+                  format_duration(command.timeout));
     }
+    if (command.stopping.stop_requested()) return fail("the gateway is shutting down");
     output.wait();
     status = child.ended();
     output.drain();
     if (output.too_long()) {
-      return fail("{} printed over {} bytes; make it print only the key", name, kMaxKeyTextBytes);
+      return fail("{} printed over {} bytes; make it print only the key", name, command.max_output);
     }
   }
   if (WIFSIGNALED(*status)) {
@@ -142,25 +151,25 @@ Result<Secret> collect(Child& child, Output& output, std::string_view name, Dura
 
 }  // namespace
 
-Result<Secret> run_key_command(const std::vector<std::string>& command, Duration timeout) {
-  if (command.empty()) {
-    return fail("vault.key_command is empty; name a program that prints the key");
+Result<Secret> run(Command command) {
+  if (command.words.empty()) {
+    return fail("{} is empty; name a program that prints the key", command.setting);
   }
-  const std::string name = fmt::format("the master key command '{}'", printable(command.front()));
+  const std::string name = fmt::format("{} '{}'", command.role, printable(command.words.front()));
   const auto cannot_run = [&](int error) {
-    return fail("cannot run {}: {}; check vault.key_command", name, errno_text(error));
+    return fail("cannot run {}: {}; check {}", name, errno_text(error), command.setting);
   };
 
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return cannot_run(errno);
-  Output output{UniqueFd(ends[0])};
+  Output output{UniqueFd(ends[0]), command.max_output};
   UniqueFd write_end(ends[1]);
   if (fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0) return cannot_run(errno);
 
-  Child child;
+  Child child(command.may_prompt);
   if (const int error = child.start(command, write_end.get()); error != 0) return cannot_run(error);
   write_end.reset();
-  return collect(child, output, name, timeout);
+  return collect(child, output, name, command);
 }
 
 }  // namespace exeat::vault

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "audit/log.h"
+#include "config/snapshot.h"
+#include "gateway/control/workers.h"
+#include "gateway/identity/issuer_keys.h"
+#include "gateway/origin/loop_courier.h"
+#include "vault/broker/broker.h"
+
+namespace exeat::gateway {
+
+// The broker, and all that it works with: the network, the log and the workers. The workers must
+// stop after stop() and before this goes.
+class Brokerage : Pinned {
+ public:
+  Brokerage(vault::Vault& vault, audit::Log& log, Workers& workers);
+
+  vault::Broker& broker() { return broker_; }
+  IssuerKeys& issuer_keys() { return issuer_keys_; }
+
+  // Once the workers have started, and before they get this config.
+  void configure(const std::shared_ptr<const config::Snapshot>& config,
+                 std::shared_ptr<const tls::OriginTrust> trust);
+  void stop();
+
+ private:
+  Result<> record(const vault::Broker::Event& event);
+  std::string mask(std::string_view text, std::span<const Secret* const> secrets);
+
+  audit::Log& log_;
+  Workers& workers_;
+  std::mutex mutex_;
+  std::shared_ptr<const inspect::Detectors> detectors_;
+  LoopCourier courier_;
+  vault::Broker broker_;
+  IssuerKeys issuer_keys_{broker_};
+};
+
+}  // namespace exeat::gateway

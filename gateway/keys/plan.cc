@@ -1,0 +1,61 @@
+#include "gateway/keys/plan.h"
+
+#include <algorithm>
+
+#include "vault/broker/recipe.h"
+
+namespace exeat::gateway {
+namespace {
+
+Loan loan_for(const policy::Credential& credential, const Plan& plan) {
+  Loan loan{.credential = &credential};
+  if (credential.is_personal && plan.user.empty()) return loan;
+  const std::string owner =
+      credential.is_personal ? user_owner(plan.user) : credential.secret.owner;
+  loan.key = {credential.secret.name, owner};
+  loan.secrets = {loan.key};
+  if (credential.recipe) {
+    loan.key = credential.recipe->lease_for(plan.user, plan.sandbox);
+    loan.recipe = credential.recipe->fingerprint;
+    loan.secrets = credential.recipe->inputs(plan.user);
+  } else if (const vault::Source* const source = plan.profile->cookbook->source_of(loan.key)) {
+    loan.key = vault::fetched(loan.key);
+    loan.recipe = source->fingerprint;
+  }
+  if (credential.use == policy::Credential::Use::kCertificate) {
+    loan.certificate = loan.key;
+  } else if (!credential.certificate.empty()) {
+    loan.certificate = loan.secrets.emplace_back(SecretRef{credential.certificate, owner});
+  }
+  return loan;
+}
+
+}  // namespace
+
+Plan::Plan(const Standing& standing)
+    : profile(standing.profile), user(user_of(standing)), sandbox(sandbox_of(standing)) {
+  for (const auto& credential : profile->credentials) {
+    const Loan& loan = loans.emplace_back(loan_for(*credential, *this));
+    if (!loan.key.name.empty()) needs.insert(loan.key);
+    for (const SecretRef& secret : loan.secrets) {
+      needs.insert(profile->cookbook->source_of(secret) ? vault::fetched(secret) : secret);
+    }
+  }
+  for (const config::Canary& canary : profile->canaries) {
+    if (!canary.value) needs.insert(canary.secret);
+  }
+}
+
+std::string_view Plan::user_of(const Standing& standing) {
+  return standing.profile->has_personal_secrets ? standing.sandbox->user : std::string_view();
+}
+
+std::string_view Plan::sandbox_of(const Standing& standing) {
+  return standing.profile->has_tokens_for_each_sandbox ? standing.sandbox->id : std::string_view();
+}
+
+bool Plan::needs_any(const std::set<SecretRef>& secrets) const {
+  return std::ranges::any_of(needs, [&](const SecretRef& need) { return secrets.contains(need); });
+}
+
+}  // namespace exeat::gateway

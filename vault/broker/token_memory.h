@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "vault/broker/minting.h"
+#include "vault/vault.h"
+
+// Minted tokens are sealed in the vault, so that they are still masked and revoked after a restart.
+// None is sent again from there.
+namespace exeat::vault {
+
+struct Remembered {
+  // The token, and for AWS its session token.
+  std::vector<Secret> parts;
+  std::string revoke_url;
+};
+
+Result<> remember(Vault& vault, const SecretRef& lease, const Token& token, WallTime now);
+// Those that could still work.
+Result<std::vector<Remembered>> recall(const Vault& vault, const SecretRef& lease, WallTime now);
+
+}  // namespace exeat::vault
