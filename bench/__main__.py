@@ -2,18 +2,15 @@
 
 import argparse
 import json
-import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
 from bench import report
 from bench.origin import Origin
 from bench.proxies import PROXIES, Exeat
-from bench.runner import Runner, say
-from bench.system import BenchError, isolate, reserve_cpu
+from bench.runner import Runner, run_isolated
+from bench.system import reserve_cpu
 from bench.workloads import WORKLOADS
 
 # The slow reader's stream must fit in one HTTP/2 window, of 2 GiB.
@@ -69,17 +66,7 @@ def benchmark(arguments: argparse.Namespace, folder: Path) -> str:
 def main() -> int:
     arguments = parse_arguments()
     Exeat.binary = arguments.exeat.resolve()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        isolate()
-        with tempfile.TemporaryDirectory(prefix="exeat-bench-") as folder:
-            print(benchmark(arguments, Path(folder)))
-    except (BenchError, OSError, subprocess.TimeoutExpired) as error:
-        say(str(error))
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+    return run_isolated(lambda folder: benchmark(arguments, folder))
 
 
 if __name__ == "__main__":

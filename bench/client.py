@@ -37,9 +37,10 @@ def dial(address: Address) -> socket.socket:
     return plain
 
 
-def dial_by_connect(proxy: Address, port: int) -> socket.socket:
+def dial_by_connect(proxy: Address, port: int, token: str = "") -> socket.socket:
     client = http.client.HTTPConnection(*proxy, timeout=PATIENCE_S)
-    client.set_tunnel(HOST, port, {"Host": f"{HOST}:{port}"})
+    login = {"Proxy-Authorization": f"Bearer {token}"} if token else {}
+    client.set_tunnel(HOST, port, {"Host": f"{HOST}:{port}", **login})
     client.connect()
     return client.sock
 
@@ -54,7 +55,7 @@ def is_open(connection: ssl.SSLSocket) -> bool:
 
 
 def fetch(connection: ssl.SSLSocket, path: str, protocol: str) -> Iterator[bytes]:
-    """Yields the body as it comes. This must be the connection's first request."""
+    """Yields the body as it comes. In HTTP/2 this must be the first request."""
     expect("the protocol", connection.selected_alpn_protocol(), protocol)
     if protocol == H2:
         return _fetch_http2(connection, path)

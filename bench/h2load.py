@@ -24,7 +24,7 @@ def load(proxy: Proxy, protocol: str, path: str, requests: int, options: Sequenc
     command += [f"--connect-to={spelled(proxy.address)}"]
     command += [f"--npn-list={','.join(OFFERS[protocol])}"]
     command += [f"--tls13-ciphers={CIPHER}", "--groups=X25519"]
-    command += [f"--header={header}" for header in HEADERS]
+    command += [f"--header={header}" for header in (*HEADERS, *proxy.extra_headers)]
     if path == "/upload":
         command.append(f"--data={origin.files / 'bulk'}")
         upload, download = BULK_SIZE, 0

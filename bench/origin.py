@@ -21,11 +21,13 @@ from bench.system import (
 
 MIB = 1 << 20
 HOST = "api.bench.test"
+TOKEN_HOST = "login.bench.test"
 KEY = "made-up-7Hq2xLw9Rt4Vb6Nc1Zk8Ms3Pd5"
 CIPHER = "TLS_AES_128_GCM_SHA256"
 ADDRESS = ("127.0.0.1", 8443)
 # Where this process is the origin, for workloads that need both ends in hand.
 OWN_ADDRESS = ("127.0.0.1", 8444)
+TOKENS = ("127.0.0.1", 8445)
 SINK = ("127.0.0.1", 8080)
 BULK_SIZE = 8 * MIB
 
@@ -95,7 +97,7 @@ class Origin:
     def serving(self) -> Iterator[None]:
         self.render("nginx-main.conf", self.folder)
         self.render("nginx-http.conf", self.folder)
-        addresses = {"origin": spelled(ADDRESS), "sink": spelled(SINK)}
+        addresses = {"origin": spelled(ADDRESS), "sink": spelled(SINK), "tokens": spelled(TOKENS)}
         config = self.render(
             "origin.conf", self.folder, log=self._log, files=self.files, **addresses
         )
@@ -131,7 +133,7 @@ class Origin:
         ca_key, leaf, key = (self.folder / name for name in ("ca.key", "leaf.pem", "leaf.key"))
         root = ["-subj", "/CN=Bench CA", "-addext", "keyUsage=critical,keyCertSign"]
         run([*request, *root, "-out", self.ca, "-keyout", ca_key])
-        server = ["-subj", f"/CN={HOST}", "-addext", f"subjectAltName=DNS:{HOST}"]
+        server = ["-subj", f"/CN={HOST}", "-addext", f"subjectAltName=DNS:{HOST},DNS:{TOKEN_HOST}"]
         server += ["-addext", "basicConstraints=critical,CA:FALSE"]
         run([*request, *server, "-CA", self.ca, "-CAkey", ca_key, "-out", leaf, "-keyout", key])
         self.identity.write_text(leaf.read_text() + key.read_text())

@@ -43,6 +43,7 @@ class Proxy(ABC):
         self.log = folder / "stdout"
         self.roots = origin.ca  # What its clients must trust.
         self.environment: dict[str, str] = {}
+        self.extra_headers: list[str] = []  # For its clients to send.
         self.requests_made = 0
 
     @abstractmethod
@@ -85,6 +86,7 @@ class Exeat(Proxy):
     address = ("127.0.0.2", 443)
     binary = ROOT / "build/exeat"
     config = "exeat.yaml"
+    secret = KEY
     # What the audit log must say of each request.
     records = ("allow with bench", "complete, inspected: True")
 
@@ -94,7 +96,7 @@ class Exeat(Proxy):
         self.environment = {"EXEAT_HOME": str(home)}
         self.render(self.config).rename(home / "exeat.yaml")
         self._call("init")
-        self._call("secret", "set", "bench", stdin=KEY)
+        self._call("secret", "set", "bench", stdin=self.secret)
         self.roots = self.folder / "ca.pem"
         self.roots.write_text(self._call("ca"))
         return [self.binary, "serve"]

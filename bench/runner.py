@@ -3,8 +3,10 @@
 import shlex
 import shutil
 import signal
+import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPException
@@ -13,7 +15,7 @@ from pathlib import Path
 from bench.origin import Origin
 from bench.proxies import FILES, Running, serving
 from bench.report import number
-from bench.system import CACHE, BenchError, program, started, wait_until
+from bench.system import CACHE, BenchError, isolate, program, started, wait_until
 from bench.workloads import Workload, check_bytes
 
 WARM_UP = 0.1
@@ -21,6 +23,21 @@ WARM_UP = 0.1
 
 def say(words: str) -> None:
     print(f"bench: {words}", file=sys.stderr, flush=True)
+
+
+def run_isolated(benchmark: Callable[[Path], str]) -> int:
+    """Prints what it returns, and gives the exit status."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        isolate()
+        with tempfile.TemporaryDirectory(prefix="exeat-bench-") as folder:
+            print(benchmark(Path(folder)))
+    except (BenchError, OSError, subprocess.TimeoutExpired) as error:
+        say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
 
 
 @contextmanager

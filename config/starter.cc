@@ -19,6 +19,8 @@ credentials:
 #    format: "Bearer {}"
 #    basic_user: {github.com: x-access-token}
 #    env: GITHUB_TOKEN
+# Other types mint short-lived tokens: oauth2, gcp, aws and github_app. With `scope: personal` each
+# user has a secret of their own, and with `grant: required` one works only under `exeat grant`.
 
 # Nothing leaves a sandbox unless a rule of its profile allows it, and a deny beats any allow.
 # A rule is [METHOD,... ][scheme://]host[:port][/path]. Try one with `exeat explain GET URL`.

@@ -23,6 +23,8 @@ exeat_unit_tests(base exeat_base)
 exeat_unit_tests(store exeat_store PkgConfig::sqlite3)
 exeat_unit_tests(audit exeat_audit)
 exeat_unit_tests(vault exeat_vault PkgConfig::sqlite3)
+target_compile_definitions(vault_tests PRIVATE
+  SIGV4_EXAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/vault/sigv4_examples.json")
 exeat_unit_tests(tls exeat_tls OpenSSL::SSL)
 # The built-in detectors are data that config/ reads.
 exeat_unit_tests(inspect exeat_config PkgConfig::zlib PkgConfig::libbrotlienc PkgConfig::libzstd)

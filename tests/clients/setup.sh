@@ -34,6 +34,8 @@ install_node() {
   PATH=$cache/node/bin:$PATH npm ci --prefix "$cache/node" --ignore-scripts --no-audit --no-fund
 }
 
+install_vault() { install_from_conda "$cache/vault" 'vault ==2.0.1'; }
+
 # ensure PART FILE... The parts hold absolute paths, so those that have moved are made again.
 ensure() {
   local stamp=$cache/$1/installed wanted
@@ -45,5 +47,6 @@ ensure() {
 }
 
 ensure debian
+ensure vault
 ensure python "$here/requirements.txt"
 ensure node "$here/package-lock.json"

@@ -111,7 +111,8 @@ TEST_CASE_FIXTURE(Fixture, "a store of version 2 opens whole, and takes marks") 
   must(store->put_sandbox(row));
   store.reset();
   go_back_to_schema_3(path);
-  run_sql(path, "DROP TABLE marks; PRAGMA user_version = 2");
+  SUBCASE("from 3") {}
+  SUBCASE("from 2") { run_sql(path, "DROP TABLE marks; PRAGMA user_version = 2"); }
   reopen();
   CHECK(must(store->sandboxes()).at(0).marks.empty());
   row.marks = {{.mark = "untrusted", .cause = "--mark"}};

@@ -36,10 +36,11 @@ class GitHub:
         self.api.handler = lambda exchange: exchange.respond(
             b"", 200 if bearer(exchange) in self.live else 401
         )
-        git = lab.origin("github.com")
-        git.handler = lambda exchange: GitServer(
-            lab.folder, basic("x-access-token", self.live[-1])
-        )(exchange)
+        self.folder = lab.folder
+        lab.origin("github.com").handler = self.serve_git
+
+    def serve_git(self, exchange):
+        GitServer(self.folder, basic("x-access-token", self.live[-1]))(exchange)
 
     def as_app(self, exchange, answer, status=200):
         claims = jwt.decode(bearer(exchange), KEY.public_key(), ["RS256"], issuer="4242")

@@ -23,7 +23,8 @@ FILE = {
 }
 CALL = """
 from google.auth.transport.requests import AuthorizedSession
-print(AuthorizedSession(credentials).get("https://storage.googleapis.com/b").text, credentials.token)
+answer = AuthorizedSession(credentials).get("https://storage.googleapis.com/b")
+print(answer.text, credentials.token)
 """
 BY_DEFAULT = (
     "import google.auth\ncredentials, project = google.auth.default()\nprint(project)" + CALL
@@ -99,7 +100,8 @@ def test_default_credentials_work_with_no_key_in_the_sandbox(lab):
 def test_a_library_that_insists_on_a_key_file_takes_a_worthless_one(lab):
     Google(lab)
     script = f"""from google.oauth2.service_account import Credentials
-credentials = Credentials.from_service_account_info({FILE | {"private_key": pem(rsa_key())}}, scopes=["x"])"""
+file = {FILE | {"private_key": pem(rsa_key())}}
+credentials = Credentials.from_service_account_info(file, scopes=["x"])"""
     assert serve(lab).run(sys.executable, "-c", script + CALL).stdout.startswith(ACCOUNT)
 
 

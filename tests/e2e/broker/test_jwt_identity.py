@@ -143,7 +143,8 @@ def forged(algorithm):
         .public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
     )
     text = f"{encoded({'alg': algorithm, 'kid': 'rsa'})}.{token().split('.')[1]}"
-    return f"{text}.{encoded(hmac.digest(public, text.encode(), 'sha256')) if algorithm == 'HS256' else ''}"
+    signature = hmac.digest(public, text.encode(), "sha256") if algorithm == "HS256" else b""
+    return f"{text}.{encoded(signature)}"
 
 
 def with_part(text, index, part):
