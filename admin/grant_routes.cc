@@ -23,8 +23,9 @@ json::object describe(Call& call, const store::GrantRow& row) {
 
 Outcome list_grants(Call& call) {
   json::array listed;
-  for (const auto& entry : call.gateway.grants().rows())
+  for (const auto& entry : call.gateway.grants().rows()) {
     listed.push_back(describe(call, entry.second));
+  }
   return listed;
 }
 

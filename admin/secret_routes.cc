@@ -1,3 +1,5 @@
+#include <set>
+
 #include "admin/routes.h"
 #include "base/encoding.h"
 #include "gateway/gateway.h"
@@ -17,8 +19,26 @@ json::object describe(const vault::SecretInfo& secret) {
           {"expires", time_or_null(secret.expires)}};
 }
 
-json::object describe_change(std::string_view name, std::string_view user, uint32_t version) {
-  return {{"name", name}, {"user", text_or_null(user)}, {"version", int64_t{version}}};
+// Empty unless credentials read this name, and all of them in the other scope.
+std::string_view scope_warning(const config::Snapshot& config, const std::string& name,
+                               const std::string& user) {
+  std::set<bool> is_read_as_personal;
+  for (const auto& [unused, credential] : config.credentials) {
+    if (credential->secret.name == name || credential->certificate == name) {
+      is_read_as_personal.insert(credential->is_personal);
+    }
+  }
+  if (is_read_as_personal != std::set{user.empty()}) return {};
+  return user.empty() ? "its credential is personal, so this is never sent; add --user"
+                      : "its credential is shared, so this is never sent; add `scope: personal`";
+}
+
+json::object describe_change(const Call& call, const std::string& name, const std::string& user,
+                             uint32_t version) {
+  return {{"name", name},
+          {"user", text_or_null(user)},
+          {"version", int64_t{version}},
+          {"warning", text_or_null(scope_warning(call.gateway.config(), name, user))}};
 }
 
 Result<Secrets::Entry> read_entry(std::string name, const json::value& body) {
@@ -74,15 +94,16 @@ Outcome set_secret(Call& call) {
   const std::string user = text_at(call.request.body, "user");
   const auto versions =
       EXEAT_TRY(call.gateway.secrets().set({&entry, 1}, user, "set", call.caller.actor));
-  json::object stored = describe_change(entry.name, user, versions.front());
+  json::object stored = describe_change(call, entry.name, user, versions.front());
   stored["expires"] = time_or_null(entry.expires);
   return stored;
 }
 
 Outcome import_secrets(Call& call) {
   const json::value* const given = member(call.request.body, "secrets");
-  if (given == nullptr || !given->is_array())
+  if (given == nullptr || !given->is_array()) {
     return fail("`secrets` must be a list of names and values");
+  }
   std::vector<Secrets::Entry> entries;
   for (const json::value& each : given->get_array()) {
     entries.push_back(EXEAT_TRY(read_entry(text_at(each, "name"), each)));
@@ -91,8 +112,9 @@ Outcome import_secrets(Call& call) {
   const auto versions =
       EXEAT_TRY(call.gateway.secrets().set(entries, user, "imported", call.caller.actor));
   json::array listed;
-  for (size_t i = 0; i < entries.size(); ++i)
-    listed.push_back(describe_change(entries[i].name, user, versions[i]));
+  for (size_t i = 0; i < entries.size(); ++i) {
+    listed.push_back(describe_change(call, entries[i].name, user, versions[i]));
+  }
   return listed;
 }
 
@@ -103,7 +125,7 @@ Outcome roll_back_secret(Call& call) {
   const std::string user = text_at(body, "user");
   const uint32_t version =
       EXEAT_TRY(call.gateway.secrets().roll_back(call.subject, user, wanted, call.caller.actor));
-  return describe_change(call.subject, user, version);
+  return describe_change(call, call.subject, user, version);
 }
 
 Outcome remove_secret(Call& call) {

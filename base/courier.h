@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/http_message.h"
 #include "base/pinned.h"
 #include "base/result.h"
@@ -21,6 +22,8 @@ struct Call {
   Secret body;
   // For the cloud's metadata server, which nothing else may reach.
   bool asks_metadata = false;
+  // The least time that it gets, whatever the config says.
+  Duration patience{};
 };
 
 struct CallAnswer {

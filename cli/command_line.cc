@@ -1,4 +1,4 @@
-// The only file that includes CLI11, which is slow to compile.
+// The commands and their options. CLI11 is slow to compile, so few files include it.
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
@@ -8,19 +8,13 @@
 #include "base/diagnostics.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "cli/command_tree.h"
 #include "cli/commands.h"
 #include "cli/option_checks.h"
+#include "cli/vault_options.h"
 
 namespace exeat::cli {
 namespace {
-
-using Action = std::function<Result<int>(const Context&)>;
-
-// `options` is read when the action runs.
-template <typename Options>
-Action with(Result<int> (*action)(const Context&, const Options&), const Options& options) {
-  return [action, &options](const Context& context) { return action(context, options); };
-}
 
 // An empty value is most likely a variable that was not set, and must not mean "no limit".
 void refuse_empty_values(CLI::App& app) {
@@ -58,17 +52,13 @@ void add_identity_options(CLI::App& app, Options& options) {
       ->check(CLI::Validator(label_fault, ""));
 }
 
-class CommandLine {
+class CommandLine : CommandTree {
  public:
   CommandLine() {
     app_.set_version_flag("--version", fmt::format("exeat {}", version()));
-    add_common_options(app_);
-    app_.require_subcommand(1);
     add_gateway_commands();
     add_run();
-    add_secret_commands();
-    add_vault_commands();
-    add_credential_commands();
+    add_vault_commands(*this, vault_);
     add_sandbox_commands();
     add_config_commands();
     add_inspection_commands();
@@ -80,7 +70,7 @@ class CommandLine {
     // What follows -- is another program's command, which must not be read as ours.
     char** const end = argv + argc;
     char** const dashes = std::find(argv, end, std::string_view("--"));
-    if (dashes != end) grant_.command = run_.command = {dashes + 1, end};
+    if (dashes != end) vault_.grant.command = run_.command = {dashes + 1, end};
     try {
       app_.parse(static_cast<int>(dashes - argv), argv);
       check_command(dashes != end);
@@ -98,35 +88,16 @@ class CommandLine {
  private:
   void check_command(bool has_dashes) const {
     const bool grants = app_.got_subcommand("grant");
-    const bool has_no_end = grant_.time.empty() && !grant_.uses;
+    const bool has_no_end = vault_.grant.time.empty() && !vault_.grant.uses;
     if (!grants && !app_.got_subcommand("run")) {
-      if (!run_.command.empty())
+      if (!run_.command.empty()) {
         throw CLI::ValidationError("only `run` and `grant` take a command after --");
+      }
     } else if (run_.command.empty() && (!grants || has_dashes)) {
       throw CLI::ValidationError("the command is missing; put it after --");
     } else if (run_.command.empty() && has_no_end) {
       throw CLI::ValidationError("a grant needs an end: --for, --uses, or a command after --");
     }
-  }
-
-  void add_common_options(CLI::App& app) {
-    app.add_option("--config", config_, "Use this config in place of the home's exeat.yaml")
-        ->type_name("FILE");
-    app.add_flag("--json", json_, "Report in JSON");
-  }
-
-  CLI::App& command(CLI::App& parent, const char* name, const char* help, Action action) {
-    CLI::App& added = *parent.add_subcommand(name, help);
-    add_common_options(added);
-    // The deepest command is called back first.
-    added.callback([this, action = std::move(action)] {
-      if (!action_) action_ = action;
-    });
-    return added;
-  }
-
-  CLI::App& group(const char* name, const char* help) {
-    return *app_.add_subcommand(name, help)->require_subcommand(1);
   }
 
   void add_gateway_commands() {
@@ -165,71 +136,6 @@ class CommandLine {
         "The command follows --, as in: exeat run --allow example.org -- curl https://example.org");
     command(group("image", "The image that sandboxes boot"), "build",
             "Build the default image, unless it is cached", image_build);
-  }
-
-  void add_secret_commands() {
-    CLI::App& secret = group("secret", "Values in the vault");
-    CLI::App& set = command(secret, "set", "Store a value from standard input or a hidden prompt",
-                            with(secret_set, secret_));
-    command(secret, "list", "List names and versions, never values", secret_list);
-    CLI::App& remove = command(secret, "rm", "Remove a secret with all its versions",
-                               with(secret_remove, secret_));
-    CLI::App& history =
-        command(secret, "history", "List a secret's versions", with(secret_history, secret_));
-    CLI::App& rollback =
-        command(secret, "rollback", "Go back to an earlier value", with(secret_roll_back, secret_));
-    set.add_option("--expires", secret_.expires, "Stop sending it then; a date, or a duration")
-        ->type_name("WHEN");
-    rollback.add_option("--to", secret_.version,
-                        "The version (default: the one before the newest)");
-    for (CLI::App* const app : {&set, &remove, &history, &rollback}) {
-      app->add_option("name", secret_.name)->required();
-      app->add_option("--user", secret_.user, "The person whose secret it is");
-    }
-
-    CLI::App& app =
-        command(secret, "import", "Store the values of a .env file", with(secret_import, import_));
-    app.add_option("file", import_.file, "The file, or - for standard input")->required();
-    app.add_option("--user", import_.user, "The person whose secrets they are");
-    app.add_option("--only", import_.only, "Take only these, perhaps under other names")
-        ->type_name("VARIABLE[=SECRET],...")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    app.add_flag("--dry-run", import_.dry_run, "Show what would be stored");
-  }
-
-  void add_vault_commands() {
-    CLI::App& vault = group("vault", "The vault as a whole");
-    command(vault, "rotate-key", "Put every secret under a new master key", vault_rotate_key);
-    command(vault, "backup", "Write an encrypted backup", with(vault_back_up, word_))
-        .add_option("file", word_)
-        ->required();
-    command(vault, "restore", "Make a home's vault from a backup", with(vault_restore, word_))
-        .add_option("file", word_)
-        ->required();
-  }
-
-  void add_credential_commands() {
-    CLI::App& sign_in =
-        command(app_, "login", "Sign in for an OAuth credential", with(login, login_));
-    sign_in.add_option("credential", login_.credential)->required();
-    sign_in.add_option("--user", login_.user, "The person who signs in, for a personal credential");
-    sign_in.add_flag("--device", login_.by_device, "Enter a code on any device");
-
-    CLI::App& app =
-        command(app_, "grant", "Let a sandbox use a credential for a while", with(grant, grant_));
-    app.add_option("credential", grant_.credential)->required();
-    app.add_option("--sandbox", grant_.sandbox, "Its id or name")->required();
-    app.add_option("--for", grant_.time, "For this long")
-        ->type_name("DURATION")
-        ->check(CLI::Validator(duration_fault, ""));
-    app.add_option("--uses", grant_.uses, "For this many requests");
-    app.footer("With a command after --, for as long as that runs. It covers the whole sandbox.");
-    CLI::App& grants = group("grants", "Grants that are open");
-    command(grants, "list", "List them", grants_list);
-    command(grants, "close", "Close one, open streams included", with(grants_close, word_))
-        .add_option("id", word_)
-        ->required();
   }
 
   void add_sandbox_commands() {
@@ -321,24 +227,11 @@ class CommandLine {
     return kBadUsage;
   }
 
-  Result<int> act() const {
-    Context context{.config_was_named = !config_.empty(), .json = json_};
-    context.home = EXEAT_TRY(Home::from_environment());
-    context.config_file = canonical_path(config_.empty() ? context.home.config() : config_);
-    return action_(context);
-  }
-
-  CLI::App app_{"An egress gateway and credential broker for AI-agent sandboxes.", "exeat"};
-  Action action_;
-  std::string config_;
-  bool json_ = false;
+  CLI::App& app_ = root();
   ServeOptions serve_;
   std::string overlap_ = "7d";
   RunOptions run_;
-  SecretOptions secret_;
-  ImportOptions import_;
-  LoginOptions login_;
-  GrantOptions grant_;
+  VaultOptions vault_;
   // For the commands that take nothing else.
   std::string word_;
   RegisterOptions register_;

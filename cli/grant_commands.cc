@@ -63,15 +63,17 @@ int run_to_end(std::vector<std::string> words) {
 Result<int> grant_for_command(const Context& context, const json::object& request,
                               const std::vector<std::string>& command) {
   Access access = EXEAT_TRY(gain_access(context, IfDraining::kWait));
-  if (!access.gateway)
+  if (!access.gateway) {
     return fail("no gateway is running in {}; start it first", context.home.folder);
+  }
   const json::value opened = EXEAT_TRY(access.gateway->call("POST", "/v1/grants", request));
   const int status = run_to_end(command);
   const Result<json::value> closed =
       access.gateway->call("DELETE", "/v1/grants/" + text_at(opened, "id"));
-  if (!closed)
+  if (!closed) {
     report("warning: the grant is closed, perhaps before the command ended: " +
            closed.error().message);
+  }
   return status;
 }
 

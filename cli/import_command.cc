@@ -40,15 +40,17 @@ class Importer {
     for (std::string_view secret : only) {
       const Variable* const variable = find(trim(take_until(secret, '=')));
       // Not quoted, as what stands there by mistake may be a value.
-      if (variable == nullptr)
+      if (variable == nullptr) {
         return fail("--only names a variable that the file lacks, or leaves empty");
+      }
       Import& added = imports.emplace_back(import_of(*variable));
       if (!secret.empty()) added.secret = trim(secret);
     }
     if (!only.empty()) return imports;
     for (const Variable& variable : variables_) {
-      if (!variable.value.empty() && !is_part_of_aws_key(variable))
+      if (!variable.value.empty() && !is_part_of_aws_key(variable)) {
         imports.push_back(import_of(variable));
+      }
     }
     // Two variables for one key, such as GH_TOKEN and GITHUB_TOKEN, are often the same.
     std::map<std::string, std::string_view> values;
@@ -152,7 +154,10 @@ Result<int> secret_import(const Context& context, const ImportOptions& options) 
   if (!options.dry_run) {
     const json::object request{{"user", options.user}, {"secrets", std::move(entries)}};
     const json::value stored = EXEAT_TRY(call_api(context, "POST", "/v1/secrets", request));
-    for (size_t i = 0; i < rows.size(); ++i) rows[i].at("version") = stored.at(i).at("version");
+    for (size_t i = 0; i < rows.size(); ++i) {
+      rows[i].at("version") = stored.at(i).at("version");
+      pass_on_warning(stored.at(i));
+    }
   }
   constexpr auto kColumns = std::to_array<std::string_view>({"variables", "name", "version"});
   return print_list(context, rows, kColumns);

@@ -19,8 +19,9 @@ void show_the_way(const json::value& progress) {
              ? "to sign in, open this address in a browser:"
              : fmt::format("to sign in, open this address on any device, and enter {}:", code));
   report(text_at(progress, "url"));
-  if (code.empty())
+  if (code.empty()) {
     report("if the browser is on another machine, paste the address where it ends up");
+  }
 }
 
 }  // namespace
@@ -47,8 +48,9 @@ Result<int> login(const Context& context, const LoginOptions& options) {
   const Instant deadline = Instant::clock::now() + kLongestWait;
   for (bool is_shown = false; !flag_at(progress, "done");) {
     if (!view_at(progress, "url").empty() && !std::exchange(is_shown, true)) show_the_way(progress);
-    if (Instant::clock::now() > deadline)
+    if (Instant::clock::now() > deadline) {
       return fail("nobody signed in within 30 minutes; try again");
+    }
     if (awaits_browser) {
       catcher.serve(kPollInterval, take);
     } else {

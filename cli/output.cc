@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/ascii.h"
+#include "base/diagnostics.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -61,6 +62,11 @@ Result<int> print_list(const Context& context, const json::value& rows,
     for (const std::string_view column : columns) cells.push_back(cell_of(row, column));
   }
   return print(aligned(table));
+}
+
+void pass_on_warning(const json::value& stored) {
+  const std::string_view warning = view_at(stored, "warning");
+  if (!warning.empty()) report(fmt::format("warning: {}: {}", view_at(stored, "name"), warning));
 }
 
 }  // namespace exeat::cli

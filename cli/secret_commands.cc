@@ -49,8 +49,9 @@ Result<int> secret_set(const Context& context, const SecretOptions& options) {
   EXEAT_TRY(vault::check_secret_name(options.name));
   EXEAT_TRY(require_home(context));
   json::object request{{"user", options.user}};
-  if (!options.expires.empty())
+  if (!options.expires.empty()) {
     request["expires"] = format_time(EXEAT_TRY(parse_expiry(options.expires)));
+  }
   const Secret value = EXEAT_TRY(read_secret_value(options.name));
   request["value"] = to_base64(value).reveal();
   const json::value stored =
@@ -60,6 +61,7 @@ Result<int> secret_set(const Context& context, const SecretOptions& options) {
         "the running gateway is of an earlier release, and stored it with no expiry; restart it");
   }
   warn_about(value);
+  pass_on_warning(stored);
   return print_outcome(context, stored,
                        fmt::format("Stored {}, version {}.", options.name,
                                    integer_at(stored, "version").value_or(0)));

@@ -28,8 +28,9 @@ Result<> restore(const Context& context, const std::string& backup) {
   EXEAT_TRY(make_private_folders(home.folder));
   const Access access = EXEAT_TRY(gain_access(context, IfDraining::kWait));
   if (!access.lock) return fail("a gateway is running in {}; stop it first", home.folder);
-  if (path_exists(home.vault()))
+  if (path_exists(home.vault())) {
     return fail("a restore overwrites nothing; move {} away first", home.vault());
+  }
   EXEAT_TRY(provide_config(home));
   const auto config = EXEAT_TRY(config::load(context.config_file));
   const Secret passphrase = EXEAT_TRY(kBackupPassphrase.read());

@@ -44,10 +44,12 @@ Result<> read_server(const Node& node, Source& source) {
   }
   server.field = EXEAT_TRY(node.required_text("field"));
   EXEAT_TRY(node.read("namespace", server.name_space));
-  if (!is_field_value(server.name_space))
+  if (!is_field_value(server.name_space)) {
     return node.part("namespace").error("'namespace' has a control character; remove it");
-  if (const Node* const token = node.find("token_secret"))
+  }
+  if (const Node* const token = node.find("token_secret")) {
     server.token_secret = EXEAT_TRY(token->secret_name());
+  }
   source.is_personal = names_user(server.path);
   return {};
 }
@@ -116,8 +118,9 @@ class UseCheck {
   // These two rules leave no room for a circle.
   Result<> source(const Source& source) const {
     if (const auto* const command = std::get_if<vault::CommandSource>(&source.place)) {
-      for (const auto& entry : command->variables)
+      for (const auto& entry : command->variables) {
         EXEAT_TRY(only_from_vault(entry.second, "a command's variable"));
+      }
     }
     const auto* const server = std::get_if<vault::ServerSource>(&source.place);
     const auto token =
@@ -153,8 +156,9 @@ Result<std::shared_ptr<const Cookbook>> read_cookbook(const Node& root, const Sn
   for (const Node& canary : root.part("canaries").children) {
     EXEAT_TRY(check.only_from_vault(canary.part("secret").scalar, "a canary"));
   }
-  if (snapshot.origins.proxy)
+  if (snapshot.origins.proxy) {
     EXEAT_TRY(check.only_from_vault(snapshot.origins.proxy->secret, "the proxy's password"));
+  }
   return std::make_shared<const Cookbook>(std::move(book));
 }
 

@@ -133,8 +133,9 @@ Result<std::string> read_query_key(const Node& node) {
 
 Result<> read_placement(const Node& node, Credential& credential) {
   EXEAT_TRY(read_basic_users(node.part("basic_user"), credential));
-  if (const Node* const query = node.find("query"))
+  if (const Node* const query = node.find("query")) {
     credential.query_key = EXEAT_TRY(read_query_key(*query));
+  }
   if (const Node* const header = node.find("header")) {
     credential.header = EXEAT_TRY(read_header(*header));
   } else if (!credential.basic_users.empty() ||
@@ -153,8 +154,9 @@ Result<> read_placement(const Node& node, Credential& credential) {
 Result<> read_scope(const Node& node, Credential& credential) {
   if (const Node* const scope = node.find("scope")) {
     const Result<size_t> chosen = scope->choice({"shared", "personal"});
-    if (!chosen)
+    if (!chosen) {
       return scope->error("'scope' is shared or personal; a token's scopes go under 'scopes'");
+    }
     credential.is_personal = *chosen == 1;
   }
   if (const Node* const grant = node.find("grant")) {
@@ -187,8 +189,13 @@ Result<> read_recipe(const Node& node, Type type, Credential& credential) {
 Result<> check_stand_in(const Node& node, const Credential& personal,
                         const Credentials& credentials) {
   const CredentialPointer shared = EXEAT_TRY(find_credential(node, credentials));
-  if (shared->is_personal)
+  if (shared->is_personal) {
     return node.error("'{}' is personal too; name a shared credential", shared->name);
+  }
+  if (personal.needs_grant && !shared->needs_grant) {
+    return node.error("'{}' would work without a grant; give it 'grant: required' too",
+                      shared->name);
+  }
   const auto has_port_too = [&](const policy::Site& site) {
     return std::ranges::any_of(shared->hosts, [&](const policy::Site& own) {
       return own.host.covers(site.host) && (!own.port || own.port == site.port);
@@ -211,8 +218,9 @@ Result<CredentialPointer> read_credential(const Node& node, const std::string& n
   EXEAT_TRY(node.locate(vault::check_secret_name(name)));
   Credential credential{
       .name = name, .secret = {name}, .placeholder = policy::placeholder_for(name)};
-  if (const Node* const secret = node.find("secret"))
+  if (const Node* const secret = node.find("secret")) {
     credential.secret.name = EXEAT_TRY(secret->secret_name());
+  }
   EXEAT_TRY(read_scope(node, credential));
   EXEAT_TRY(read_recipe(node, type, credential));
   if (const Node* const env = node.find("env")) {
@@ -246,8 +254,9 @@ Result<Credentials> read_credentials(const Node& section) {
   }
   for (const Node& member : members) {
     const Node* const stand_in = member.find("without_user");
-    if (stand_in != nullptr)
+    if (stand_in != nullptr) {
       EXEAT_TRY(check_stand_in(*stand_in, *credentials.at(member.key), credentials));
+    }
   }
   return credentials;
 }

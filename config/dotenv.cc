@@ -12,19 +12,32 @@ constexpr std::string_view kSpaces = " \t";
 
 bool is_name_byte(char c) { return is_alnum(c) || c == '_' || c == '.' || c == '-'; }
 
+bool is_usual_name(std::string_view text) {
+  const auto is_allowed = [](char c) { return is_upper(c) || is_digit(c) || c == '_'; };
+  return !text.empty() && is_upper(text.front()) && std::ranges::all_of(text, is_allowed);
+}
+
+// No other line without a name may be passed over, since it could be the rest of a value.
+bool sets_nothing(std::string_view line) {
+  line = trim(line);
+  if (line.starts_with("set -") || line.starts_with("set +")) return true;
+  return is_usual_name(line.starts_with("export ") ? trim(line.substr(line.find(' '))) : line);
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text), rest_(text) {}
 
   Result<std::vector<Variable>> parse() && {
     while (!(rest_ = after(rest_, " \t\n")).empty()) {
-      if (rest_.starts_with('#')) {
+      if (rest_.starts_with('#') || sets_nothing(rest_.substr(0, rest_.find('\n')))) {
         take_until(rest_, '\n');
         continue;
       }
       const size_t line = 1 + std::count(text_.begin(), rest_.begin(), '\n');
-      if (const Result<> read = read_variable(line); !read)
+      if (const Result<> read = read_variable(line); !read) {
         return fail("{}: {}", line, read.error().message);
+      }
     }
     return std::move(variables_);
   }
@@ -66,10 +79,12 @@ class Parser {
   void read_bare(std::string& value) {
     std::string_view text = take_until(rest_, '\n');
     text = trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))));
-    if (text.starts_with("\u201c") || text.starts_with("\u2018"))
+    if (text.starts_with("\u201c") || text.starts_with("\u2018")) {
       fault_ = "it is in curly quotes; use straight ones";
-    if (text.starts_with("\u00a0") || text.ends_with("\u00a0"))
+    }
+    if (text.starts_with("\u00a0") || text.ends_with("\u00a0")) {
       fault_ = "it has a no-break space at one end; remove that";
+    }
     while (!text.empty()) add_next(text, value);
   }
 
@@ -129,7 +144,10 @@ class Parser {
     } else if (text.starts_with('$')) {
       const auto* const end = std::find_if(text.begin() + 1, text.end(),
                                            [](char c) { return !is_alnum(c) && c != '_'; });
-      if (find({text.begin() + 1, end}) != nullptr) {
+      const std::string_view name(text.begin() + 1, end);
+      const bool is_all =
+          value.empty() && is_usual_name(name) && (end == text.end() || *end == '"');
+      if (is_all || find(name) != nullptr) {
         fault_ =
             "it has a $NAME, which only some programs replace; write ${NAME}, or put it in single "
             "quotes";

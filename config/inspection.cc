@@ -31,8 +31,9 @@ Result<Names> names_in(const Profile& profile, std::span<const inspect::Pattern>
   for (const inspect::Pattern& pattern : patterns) names.emplace(pattern.name, false);
   for (const auto& credential : profile.credentials) {
     names.emplace(std::string(inspect::kSecretPrefix) + credential->secret.name, false);
-    if (credential->recipe)
+    if (credential->recipe) {
       names.emplace(std::string(inspect::kSecretPrefix) + credential->name, false);
+    }
   }
   return names;
 }

@@ -13,15 +13,17 @@ namespace {
 Result<> read_keys(const Node& node, std::string_view folder, Issuer& issuer) {
   EXEAT_TRY(node.read("jwks_url", issuer.jwks_url));
   EXEAT_TRY(node.read("jwks_cache", issuer.jwks_cache));
-  if (const Node* const file = node.find("jwks_file"))
+  if (const Node* const file = node.find("jwks_file")) {
     issuer.jwks_file = EXEAT_TRY(file->path(folder));
-  if (const Node* const secret = node.find("jwks_secret"))
+  }
+  if (const Node* const secret = node.find("jwks_secret")) {
     issuer.jwks_secret = EXEAT_TRY(secret->secret_name());
+  }
   if (issuer.jwks_url && !issuer.jwks_file.empty()) {
     return node.error("the keys have one source; keep one of jwks_url and jwks_file");
   }
   const std::optional<Url> url = Url::parse(issuer.issuer);
-  if (!issuer.jwks_url && issuer.jwks_file.empty() && !(url && url->scheme == Scheme::kHttps)) {
+  if (!issuer.jwks_url && issuer.jwks_file.empty() && (!url || url->scheme != Scheme::kHttps)) {
     return node.error(
         "the issuer is no https:// URL, so its keys cannot be discovered; add jwks_url or "
         "jwks_file");
@@ -51,9 +53,14 @@ Result<> read_claims(const Node& node, Issuer& issuer) {
                         fleeting);
   }
   issuer.label_claims = EXEAT_TRY(claims.part("labels").named_texts());
-  for (const Node& label : claims.part("labels").children)
+  for (const Node& label : claims.part("labels").children) {
     EXEAT_TRY(label.locate(check_name(label.key)));
+  }
   const std::span<const Node> required = EXEAT_TRY(node.part("require").members());
+  if (required.empty() && node.find("require") != nullptr) {
+    return node.part("require").error(
+        "'require' is empty, which would narrow nothing; fill it in, or remove it");
+  }
   for (const Node& claim : required) issuer.required[claim.key] = EXEAT_TRY(claim.texts());
   return {};
 }
@@ -85,8 +92,9 @@ Result<Issuer> read_issuer(const Node& node, const Snapshot& snapshot) {
                        "jwks_cache", "claims", "require", "profile", "profiles", "forget_after"}));
   Issuer issuer{.name = node.key};
   issuer.issuer = EXEAT_TRY(node.required_text("issuer"));
-  if (printable(issuer.issuer) != issuer.issuer)
+  if (printable(issuer.issuer) != issuer.issuer) {
     return node.error("'issuer' has a control character; remove it");
+  }
   issuer.audiences = EXEAT_TRY(node.part("audience").texts());
   if (issuer.audiences.empty()) {
     return node.error("without an 'audience', tokens meant for other services would pass; add one");
@@ -94,8 +102,9 @@ Result<Issuer> read_issuer(const Node& node, const Snapshot& snapshot) {
   EXEAT_TRY(read_keys(node, parent_folder(snapshot.file), issuer));
   EXEAT_TRY(read_claims(node, issuer));
   EXEAT_TRY(read_profiles(node, snapshot, issuer));
-  if (const Node* const time = node.find("forget_after"))
+  if (const Node* const time = node.find("forget_after")) {
     issuer.forget_after = EXEAT_TRY(time->duration());
+  }
   return issuer;
 }
 

@@ -59,8 +59,9 @@ Legs legs_of(const RuleSet& rules) {
   Legs legs{.unmarked = unmarked_in(rules)};
   for (const Rule& rule : rules.rules()) {
     if (rule.effect != policy::Effect::kAllow) continue;
-    if ((rule.marks | rule.marks_of_credential()).has(Mark::kPrivate))
+    if ((rule.marks | rule.marks_of_credential()).has(Mark::kPrivate)) {
       legs.private_data.push_back(&rule);
+    }
     if (rule.marks.has(Mark::kUntrusted)) legs.untrusted_content.push_back(&rule);
     if (!rule.safe_outlet && rules.hider_of(rule) == nullptr) legs.way_out.push_back(&rule);
   }

@@ -60,8 +60,9 @@ Result<> read_impersonation(const Node& node, vault::Gcp& gcp) {
   EXEAT_TRY(refuse_without(node, "impersonate", {"lifetime", "delegates", "iam_url"}));
   EXEAT_TRY(read_word(node, "impersonate", kExample, gcp.impersonate));
   gcp.delegates = EXEAT_TRY(read_words(node.part("delegates")));
-  for (const std::string& each : gcp.delegates)
+  for (const std::string& each : gcp.delegates) {
     EXEAT_TRY(check_word(node.part("delegates"), each, kExample));
+  }
   gcp.iam_url = EXEAT_TRY(read_url(node, "iam_url", "https://iamcredentials.googleapis.com"));
   return read_lifetime(node, 1s, gcp.lifetime);
 }
@@ -84,7 +85,7 @@ Result<> read_role(const Node& node, vault::Aws& aws) {
                            {"policy", "policy_arns", "external_id", "lifetime", "sts_url"}));
   EXEAT_TRY(node.read("role", aws.role));
   if (!aws.role.empty() &&
-      !(aws.role.starts_with("arn:") && aws.role.find(":role/") != std::string::npos)) {
+      (!aws.role.starts_with("arn:") || aws.role.find(":role/") == std::string::npos)) {
     return node.part("role").error(
         "'role' takes an ARN; write it like arn:aws:iam::123456789012:role/agents");
   }
@@ -98,8 +99,9 @@ Result<> read_role(const Node& node, vault::Aws& aws) {
   const std::string usual =
       fmt::format("https://sts.{}{}amazonaws.com{}", aws.region, aws.region.empty() ? "" : ".",
                   aws.region.starts_with("cn-") ? ".cn" : "");
-  if (!Url::parse(usual))
+  if (!Url::parse(usual)) {
     return node.part("region").error("'region' is no region; write it like eu-west-1");
+  }
   aws.sts_url = EXEAT_TRY(read_url(node, "sts_url", usual));
   return read_lifetime(node, 15min, aws.lifetime);
 }
@@ -151,8 +153,9 @@ Result<> read_gcp(const Node& node, vault::Recipe& recipe, Credential& credentia
   gcp.scopes = EXEAT_TRY(read_words(node.part("scopes")));
   if (gcp.scopes.empty()) gcp.scopes.emplace_back("cloud-platform");
   for (std::string& scope : gcp.scopes) {
-    if (scope.find(':') == std::string::npos && scope != "openid")
+    if (scope.find(':') == std::string::npos && scope != "openid") {
       scope.insert(0, "https://www.googleapis.com/auth/");
+    }
   }
   credential.token_url = Url::parse("https://oauth2.googleapis.com/token");
   for (const char* const name : {"GCE_METADATA_HOST", "GCE_METADATA_IP", "GCE_METADATA_ROOT"}) {
@@ -175,8 +178,9 @@ Result<> read_aws(const Node& node, vault::Recipe& recipe, Credential& credentia
   EXEAT_TRY(read_word(node, "region", "eu-west-1", aws.region));
   credential.use = Credential::Use::kSign;
   credential.services = EXEAT_TRY(read_words(node.part("services")));
-  for (const std::string& each : credential.services)
+  for (const std::string& each : credential.services) {
     EXEAT_TRY(check_word(node.part("services"), each, "s3"));
+  }
   for (const char* const name : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"}) {
     credential.variables[name] = credential.placeholder;
   }

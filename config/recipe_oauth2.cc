@@ -60,8 +60,9 @@ Result<> read_secrets(const Node& node, OAuth2& oauth, vault::Recipe& recipe) {
   const FlowWords& flow = kFlows.at(static_cast<size_t>(oauth.flow));
   if (flow.secret_key.empty()) return {};
   oauth.client_secret = std::exchange(recipe.secret, recipe.name + std::string(flow.suffix));
-  if (const Node* const named = node.find(flow.secret_key))
+  if (const Node* const named = node.find(flow.secret_key)) {
     recipe.secret = EXEAT_TRY(named->secret_name());
+  }
   if (oauth.flow == Flow::kRefreshToken) oauth.access_secret = recipe.name + ".access";
   if (recipe.secret != oauth.client_secret) return {};
   return node.error("'{}' names the client secret; give it a secret of its own", flow.secret_key);

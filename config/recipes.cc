@@ -32,8 +32,9 @@ Result<std::vector<std::string>> read_words(const Node& node) {
   for (std::string& text : texts) {
     std::ranges::replace_if(text, [](char c) { return c == ',' || c == '\n'; }, ' ');
     for (std::string_view rest = text; !rest.empty();) {
-      if (const std::string_view word = take_until(rest, ' '); !word.empty())
+      if (const std::string_view word = take_until(rest, ' '); !word.empty()) {
         words.emplace_back(word);
+      }
     }
   }
   return words;

@@ -56,7 +56,7 @@ void Worker::forget_secrets(const std::set<SecretRef>& secrets) {
 
 void Worker::withdraw(const SecretRef& secret) {
   for (Exchange* const exchange : exchanges_.members()) exchange->withdraw(secret);
-  forget_secrets({secret});
+  keyrings_.forget(std::set{secret});
 }
 
 void Worker::listen(const std::string& name, std::shared_ptr<const Door> door, UniqueFd listener,

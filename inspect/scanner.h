@@ -21,7 +21,7 @@ class Scanner : Pinned {
   // Writes to `sink` what may leave. `last` ends the stream. After any verdict but kPass, and after
   // `last`, it must not be called again.
   virtual Verdict feed(std::string_view bytes, bool last, ByteSink& sink) = 0;
-  // Judges the bytes still to come by other secrets or detectors. The old ones must stay alive.
+  // Judges the bytes still to come by other secrets or detectors. Old detectors must stay alive.
   virtual void switch_to(Inspector inspector) = 0;
 
   // Memory in use for held bytes and decoders, for charging to the sandbox.

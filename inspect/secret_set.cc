@@ -1,6 +1,8 @@
 #include "inspect/secret_set.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,17 +27,20 @@ constexpr size_t kMaxStretch = 16384;
 // Unescaping this many bytes costs about as much as confirming one candidate.
 constexpr size_t kBytesPerCandidate = 32;
 
-Detector detector_for(const NamedSecret& secret) {
-  Detector detector{
-      .name = std::string(secret.is_canary ? "canary:" : "secret:").append(secret.name),
-      .kind = Detector::Kind::kSecret,
-      .on_request = Action::kBlock};
+// One for each name, for good, so that a match can outlive the set that found it.
+const Detector& detector_for(const NamedSecret& secret) {
+  static std::mutex mutex;
+  static std::map<std::string, Detector> detectors;
+  const std::string name =
+      std::string(secret.is_canary ? "canary:" : "secret:").append(secret.name);
+  Detector detector{.name = name, .kind = Detector::Kind::kSecret, .on_request = Action::kBlock};
   if (secret.is_canary) {
     detector.consequence = Consequence::kRevoke;
   } else {
     detector.on_response = Action::kRedact;
   }
-  return detector;
+  const std::scoped_lock lock(mutex);
+  return detectors.try_emplace(name, std::move(detector)).first->second;
 }
 
 }  // namespace
@@ -43,7 +48,6 @@ Detector detector_for(const NamedSecret& secret) {
 struct SecretSet::Contents {
   void find_escaped(const Window& window, Escaping escaping, bool lower_cased, Found& found) const;
 
-  std::vector<Detector> detectors;  // Needles point into it.
   std::optional<NeedleIndex> index;
   size_t reach = 0;
   // Whether \n, %20 and their like can be passed over. It is one bit for the whole set: choosing
@@ -57,13 +61,11 @@ SecretSet::SecretSet() = default;
 
 SecretSet::SecretSet(std::span<const NamedSecret> secrets) {
   auto contents = std::make_shared<Contents>();
-  contents->detectors.reserve(secrets.size());
   std::vector<Needle> needles;
   for (const NamedSecret& secret : secrets) {
     const std::string_view value = secret.value->reveal();
     if (value.size() < kMinSecretBytes) continue;
-    contents->detectors.push_back(detector_for(secret));
-    add_needles(value, contents->detectors.back(), needles);
+    add_needles(value, detector_for(secret), needles);
     if (!std::ranges::all_of(value, is_usual_key_byte)) contents->only_usual_bytes = false;
     if (value.find_first_of("%\\") != std::string_view::npos) contents->looks_escaped = true;
   }

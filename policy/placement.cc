@@ -127,7 +127,7 @@ class Placement {
   }
 
   std::optional<Swap> signature_for(std::optional<AwsScope> scope) const {
-    if (!scope || !(credential_.takes(scope->key_id) || rule_.foreign == Foreign::kReplace)) {
+    if (!scope || (!credential_.takes(scope->key_id) && rule_.foreign != Foreign::kReplace)) {
       return std::nullopt;
     }
     std::string chosen = scope->region + scope->service;

@@ -48,8 +48,9 @@ class Child : Pinned {
     argv.push_back(nullptr);
     std::vector<char*> variables;
     if (command.environment) {
-      for (Secret& each : *command.environment)
+      for (Secret& each : *command.environment) {
         variables.push_back(each.reveal_for_writing().data());
+      }
     }
     variables.push_back(nullptr);
     return posix_spawnp(&pid_, argv[0], &files_, &attributes_, argv.data(),

@@ -112,7 +112,7 @@ Result<> Grants::close(std::string_view id, std::string_view reason, std::string
     workers_.update((*entry)->standing);
   }
   const Result<> removed = store_.remove_grant(row.id);
-  const Result<> recorded = record("closed", row, reason, actor);
+  Result<> recorded = record("closed", row, reason, actor);
   if (removed) return recorded;
   return fail("the grant is closed, but may not stay so after a restart: {}",
               removed.error().message);

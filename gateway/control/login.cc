@@ -26,8 +26,9 @@ Result<std::shared_ptr<const vault::Recipe>> recipe_for(const config::Snapshot& 
   }
   EXEAT_TRY(check_user_name(wish.user));
   if (recipe->is_personal != wish.user.empty()) return recipe;
-  if (recipe->is_personal)
+  if (recipe->is_personal) {
     return fail("{} is personal; say whose it is with --user", wish.credential);
+  }
   return fail("{} is shared by all; leave --user out, or give it `scope: personal`",
               wish.credential);
 }
@@ -82,12 +83,14 @@ Result<> Login::run(Work work) {
     const auto outcome = std::make_shared<Result<vault::SignedIn>>(work(minting));
     if (!*outcome) *outcome = parts.broker.clean(outcome->error(), minting);
     parts.loop.post([weak, outcome] {
-      if (const auto login = weak.lock())
+      if (const auto login = weak.lock()) {
         login->progress_.outcome = login->store(std::move(*outcome));
+      }
     });
   };
-  if (parts_.broker.run(fmt::format("login:{}:{}", wish_.credential, wish_.user), {}, errand))
+  if (parts_.broker.run(fmt::format("login:{}:{}", wish_.credential, wish_.user), {}, errand)) {
     return {};
+  }
   return fail("the gateway is shutting down; try again");
 }
 

@@ -27,8 +27,9 @@ audit::Record describe(audit::Batch& batch, std::string_view action, const store
       .text_or_null("expires", row.expires ? format_time(*row.expires) : "")
       .text("actor", actor);
   if (row.kind == kByAddress) record.text("source", source_in(row.identity));
-  if (row.kind == kByJwt)
+  if (row.kind == kByJwt) {
     record.text("issuer", issuer_in(row.identity)).text("source", subject_in(row.identity));
+  }
   if (!row.labels.empty()) record.json("labels", row.labels);
   return record;
 }

@@ -93,16 +93,16 @@ Result<std::vector<uint32_t>> Secrets::deposit(std::span<const vault::Deposit> d
     changed.insert(each.ref);
   }
   std::vector<uint32_t> versions = EXEAT_TRY(parts_.vault.put_all(deposits, now));
-  parts_.broker.note_change(changed);
-  parts_.workers.forget_secrets(changed);
+  parts_.workers.forget_secrets(parts_.broker.note_change(std::move(changed)));
   return versions;
 }
 
 Result<> Secrets::remove(const std::string& name, const std::string& user, std::string_view actor) {
   const SecretRef ref = EXEAT_TRY(secret_ref(name, user));
   if (!EXEAT_TRY(parts_.vault.remove(ref))) return no_such(name, user);
-  parts_.broker.note_change({ref});
+  const std::set<SecretRef> outdated = parts_.broker.note_change({ref});
   parts_.workers.withdraw(ref);
+  parts_.workers.forget_secrets(outdated);
   save_uses();  // Or a later secret of this name would inherit one.
   audit::Batch batch;
   describe(batch, "removed", ref, actor);
@@ -123,8 +123,9 @@ Result<std::vector<Secrets::Info>> Secrets::list() {
   for (const store::UseRow& row : rows) uses[row.ref] = row;
   std::vector<Info> listed;
   for (const vault::SecretInfo& each : stored) {
-    if (each.ref.owner.empty() || !vault::user_of(each.ref).empty())
+    if (each.ref.owner.empty() || !vault::user_of(each.ref).empty()) {
       listed.push_back({each, uses[each.ref]});
+    }
   }
   return listed;
 }

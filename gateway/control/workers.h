@@ -53,7 +53,7 @@ class Workers : Pinned {
   void forget(const Standing& standing);
   // Errands may call this one too.
   void forget_secrets(const std::set<SecretRef>& secrets);
-  // Also cuts the exchanges that use this one.
+  // Cuts the exchanges that use this one.
   void withdraw(const SecretRef& secret);
   // No later handshake gets a leaf of the former CA.
   void sign_with(std::shared_ptr<const tls::CertificateAuthority> authority);

@@ -14,8 +14,9 @@ Denial refused(const Error& error) {
 
 // Or a sandbox with Alice's data could go on as Bob, or under wider rules.
 Admitted admit(std::shared_ptr<const Standing> standing, const Claims& claims) {
-  if (!standing)
+  if (!standing) {
     return refused(fail("its sandbox cannot be stored, or the gateway has 65,536 already"));
+  }
   const Sandbox& sandbox = *standing->sandbox;
   if (sandbox.user != claims.user || sandbox.profile_claim != claims.profile_claim) {
     return refused(fail("an earlier token gave its sandbox another user or profile"));

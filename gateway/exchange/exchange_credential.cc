@@ -47,8 +47,9 @@ Passage::Verdict Exchange::check_grant() const {
   const policy::Credential* const credential = credential_to_grant();
   if (credential == nullptr) return {};
   const Grant* const open = standing_->open_grant(credential->name, wall_now());
-  if (trail_.grant.empty())
+  if (trail_.grant.empty()) {
     return open != nullptr ? Passage::Verdict() : not_granted(*credential, sandbox());
+  }
   if (std::ranges::count(standing_->grants, trail_.grant, &Grant::id) > 0) return {};
   if (open != nullptr && !open->uses) return {};
   return Denial{Reason::kNotGranted,
@@ -68,10 +69,11 @@ void Exchange::borrow(WallTime asked, uint8_t orders) {
   const auto resume = [handle = handles_.handle(), asked, orders](const Keyrings::Loaded& loaded) {
     Exchange* const self = handle.get();
     if (self == nullptr || self->stage_ != Stage::kBorrowing) return;
-    if (!loaded)
+    if (!loaded) {
       return self->refuse(credential_unavailable(self->trail_.credential, loaded.error()));
+    }
     // After a reload, a newer keyring is on its way.
-    if ((*loaded)->plan().profile == self->standing_->profile) self->passage_->scan_with(*loaded);
+    if ((*loaded)->plan()->profile == self->standing_->profile) self->passage_->scan_with(*loaded);
     self->borrow(asked, orders + 1);
   };
   services_.keyrings.lease(*standing_, std::move(**order), resume);
@@ -107,8 +109,9 @@ void Exchange::note_use() {
   const Loan* const loan = passage_->loan();
   if (loan == nullptr) return;
   const WallTime now = wall_now();
-  for (const SecretRef& secret : loan->secrets)
+  for (const SecretRef& secret : loan->secrets) {
     services_.uses.note(secret, standing_->sandbox, now);
+  }
 }
 
 // The answer is relayed all the same: only the client knows whether to try again.
@@ -119,7 +122,7 @@ void Exchange::doubt_lease() {
 
 void Exchange::renew_keyring(const std::set<SecretRef>* changed) {
   if (stage_ == Stage::kUnlocking || stage_ >= Stage::kDraining) return;
-  if (changed != nullptr && !passage_->keyring().plan().needs_any(*changed)) return;
+  if (changed != nullptr && !passage_->keyring().plan()->needs_any(*changed)) return;
   services_.keyrings.load(*standing_, [handle = handles_.handle(), profile = standing_->profile](
                                           const Keyrings::Loaded& loaded) {
     Exchange* const self = handle.get();

@@ -47,9 +47,9 @@ Passage::Passage(std::shared_ptr<const config::Profile> profile,
                  std::shared_ptr<const Keyring> keyring, Trail& trail)
     : profile_(std::move(profile)),
       keyring_(std::move(keyring)),
-      latest_keyring_(keyring_.get()),
+      secrets_(keyring_->secret_set()),
       trail_(trail),
-      inspector_(*profile_->detectors, keyring_->secret_set(), trail.findings) {}
+      inspector_(*profile_->detectors, secrets_, trail.findings) {}
 
 Passage::Verdict Passage::locate(const RequestHead& head, const Approach& approach) {
   Result<Target, Denial> target = find_target(head, approach);

@@ -62,7 +62,7 @@ class Passage : Pinned {
   // What is still to pass is scanned for these.
   void scan_with(std::shared_ptr<const Keyring> keyring);
 
-  const Keyring& keyring() const { return *latest_keyring_; }
+  const Keyring& keyring() const { return *keyring_; }
 
   // The rest holds once admit() has passed.
   // Null unless the request uses a credential.
@@ -126,14 +126,18 @@ class Passage : Pinned {
                inspect::ByteSink& sink);
   Verdict judge(inspect::Verdict verdict, std::string_view failure = {}) const;
   void scan_with(std::shared_ptr<const inspect::Detectors> detectors);
-  void switch_to(inspect::Inspector inspector, std::shared_ptr<const void> owner);
+  void switch_scanners();
   std::unique_ptr<inspect::Scanner>& scanner(inspect::Direction direction);
 
   std::shared_ptr<const config::Profile> profile_;
   std::shared_ptr<const Keyring> keyring_;
-  const Keyring* latest_keyring_;
-  // Detectors and keyrings that came later. A scanner may point into any that it has used.
-  std::vector<std::shared_ptr<const void>> successors_;
+  // The latest keyring's. They change in place, so that no scanner keeps an earlier keyring alive.
+  inspect::SecretSet secrets_;
+  // What `loan_` and `injection_` point into. The second goes once an answer has begun.
+  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Keyring> lender_;
+  // Detectors that came later. A scanner may point into any that it has used.
+  std::vector<std::shared_ptr<const inspect::Detectors>> successors_;
   Trail& trail_;
   inspect::Inspector inspector_;
   Target target_;

@@ -46,8 +46,8 @@ Passage::Verdict Passage::prepare_credential(const policy::Decision& decision, R
   const Loan& loan = *keyring_->loan_for(credential);
   const bool has_certificate =
       credential.use == policy::Credential::Use::kCertificate || !credential.certificate.empty();
-  if (slots->empty() && !(has_certificate && credential.may_go_to(target_.authority.host)))
-    return {};
+  const bool shows_certificate = has_certificate && credential.may_go_to(target_.authority.host);
+  if (slots->empty() && !shows_certificate) return {};
   if (loan.key.name.empty()) {
     return credential_unavailable(credential.name,
                                   fail("it is personal, and this sandbox has no user. An "
@@ -61,6 +61,7 @@ Passage::Verdict Passage::prepare_credential(const policy::Decision& decision, R
     resigning_ = EXEAT_TRY(Resigning::prepare(slot, head, may_redact));
   }
   loan_ = &loan;
+  plan_ = keyring_->plan();
   marks_ |= rule_->marks_of_credential();
   trail_.credential = credential.name;
   injection_ = Injection(std::move(*slots));
@@ -77,11 +78,13 @@ void Passage::settle_signature(RequestHead& head, std::string_view body) {
 }
 
 Result<std::optional<Order>, Denial> Passage::take_key(const Sandbox& sandbox, WallTime asked) {
-  const Keyring& keyring = *latest_keyring_;
+  const Keyring& keyring = *keyring_;
   const Loan* const loan = keyring.loan_for(*rule_->credential);
-  if (loan == nullptr)
+  if (loan == nullptr) {
     return credential_unavailable(rule_->credential->name, fail("the config has just changed"));
+  }
   loan_ = loan;
+  plan_ = keyring.plan();
   const SecretVersion* const key =
       loan->recipe == 0 ? EXEAT_TRY(stored(keyring, *loan, loan->key)) : keyring.newest(loan->key);
   if (loan->recipe != 0 &&
@@ -91,6 +94,7 @@ Result<std::optional<Order>, Denial> Passage::take_key(const Sandbox& sandbox, W
   }
   if (!loan->certificate.name.empty()) identity_ = EXEAT_TRY(identity_for(keyring, *loan));
   trail_.secret_version = key->version;
+  lender_ = keyring_;
   injection_.arm(*key, resigning_ ? &resigning_->terms() : nullptr);
   return std::nullopt;
 }

@@ -62,6 +62,8 @@ Passage::Verdict Passage::end_request_body(RequestHead& head, inspect::ByteSink&
 
 Passage::Verdict Passage::response_head(ResponseHead& head) {
   if (target_.is_tunnel) return {};
+  injection_ = {};  // From here on the request is not sent again.
+  lender_.reset();
   head.fields.remove("alt-svc");  // It would lure the client to HTTP/3, which cannot leave.
   if (head.status == kSwitchingProtocols) return switch_protocols(head);
   if (range_ && range_->narrow(head) == RangeWindow::Fit::kUnreadable) {
@@ -195,21 +197,20 @@ std::unique_ptr<inspect::Scanner>& Passage::scanner(Direction direction) {
 
 void Passage::scan_with(std::shared_ptr<const inspect::Detectors> detectors) {
   if (detectors.get() == &inspector_.detectors()) return;
-  const inspect::Inspector next(*detectors, inspector_.secrets(), trail_.findings);
-  switch_to(next, std::move(detectors));
+  inspector_ = {*detectors, secrets_, trail_.findings};
+  successors_.push_back(std::move(detectors));
+  switch_scanners();
 }
 
 void Passage::scan_with(std::shared_ptr<const Keyring> keyring) {
-  if (std::exchange(latest_keyring_, keyring.get()) == keyring.get()) return;
-  const inspect::Inspector next(inspector_.detectors(), keyring->secret_set(), trail_.findings);
-  switch_to(next, std::move(keyring));
+  keyring_ = std::move(keyring);
+  secrets_ = keyring_->secret_set();
+  switch_scanners();
 }
 
-void Passage::switch_to(inspect::Inspector inspector, std::shared_ptr<const void> owner) {
-  successors_.push_back(std::move(owner));
-  inspector_ = inspector;
-  if (request_scanner_) request_scanner_->switch_to(inspector);
-  if (response_scanner_) response_scanner_->switch_to(inspector);
+void Passage::switch_scanners() {
+  if (request_scanner_) request_scanner_->switch_to(inspector_);
+  if (response_scanner_) response_scanner_->switch_to(inspector_);
 }
 
 size_t Passage::footprint() const {

@@ -56,8 +56,9 @@ Resigning::Verdict Resigning::take_scope(const policy::Slot& slot) {
   const std::vector<std::string>& services = credential.services;
   terms_.region = slot.aws_scope()->region;
   terms_.service = slot.aws_scope()->service;
-  if (terms_.region.empty())
+  if (terms_.region.empty()) {
     terms_.region = std::get<vault::Aws>(credential.recipe->provider).region;
+  }
   if (terms_.service.empty() && services.size() == 1) terms_.service = services.front();
   if (terms_.region.empty() || terms_.service.empty()) {
     return Denial{Reason::kBadRequest,
@@ -76,13 +77,17 @@ Resigning::Verdict Resigning::take_payload(RequestHead& head, bool may_redact) {
   const bool is_s3 = vault::is_like_s3(terms_.service);
   const std::string& payload = terms_.payload = head.fields.joined(kPayloadHeader);
   if (payload == kSignedChunks) return take_chunks(head, false);
-  if (payload == kUnsignedChunks || payload == kSignedChunksAndTrailers)
+  if (payload == kUnsignedChunks || payload == kSignedChunksAndTrailers) {
     return take_chunks(head, true);
+  }
   if (payload.starts_with("STREAMING-")) {
     return Denial{Reason::kBadRequest,
                   "cannot be signed: the gateway signs no event stream, and no chunks by SigV4A."};
   }
-  if (is_s3 && payload.empty()) head.fields.set(kPayloadHeader, terms_.payload = kUnsigned);
+  if (is_s3 && payload.empty()) {
+    terms_.payload = kUnsigned;
+    head.fields.set(kPayloadHeader, kUnsigned);
+  }
   // On S3 a body that is redacted fails its checksum, which is better than a changed object.
   if (!is_s3 && may_redact && payload != kUnsigned) terms_.payload.clear();
   if (needs_whole_body() && head.body.length > kMaxHashedBody) return too_large();

@@ -36,7 +36,7 @@ bool consume(std::string_view& text, std::string_view prefix) {
 std::optional<std::string> account_entry(std::string_view path,
                                          const policy::Credential& credential) {
   const vault::Gcp& gcp = *gcp_of(credential);
-  const std::string email = gcp.impersonate.empty() ? "default" : gcp.impersonate;
+  std::string email = gcp.impersonate.empty() ? "default" : gcp.impersonate;
   if (take_until(path, '/').empty()) return "default/\n";
   if (path == "token") return token_answer(credential);
   if (path == "email") return email;

@@ -40,8 +40,9 @@ Result<Url> discover(const config::Issuer& issuer, vault::Minting& minting) {
 }
 
 IssuerKeys::Keys fetch(const config::Issuer& issuer, vault::Minting& minting) {
-  if (!issuer.jwks_file.empty())
+  if (!issuer.jwks_file.empty()) {
     return KeySet::parse(EXEAT_TRY(read_file(issuer.jwks_file, kMaxFileBytes)));
+  }
   const Url url = issuer.jwks_url ? *issuer.jwks_url : EXEAT_TRY(discover(issuer, minting));
   return KeySet::parse(json::serialize(EXEAT_TRY(get(issuer, url, minting))));
 }

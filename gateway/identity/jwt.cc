@@ -81,8 +81,9 @@ Result<Claims> map_claims(const json::value& payload, const config::Issuer& issu
   }
   Claims claims{.key = claim_key(issuer.issuer, subject)};
   claims.user = EXEAT_TRY(optional_claim(payload, issuer.user_claim));
-  if (!check_user_name(claims.user))
+  if (!check_user_name(claims.user)) {
     return fail("its claim {} cannot name a user", issuer.user_claim);
+  }
   claims.profile_claim = EXEAT_TRY(optional_claim(payload, issuer.profile_claim));
   if (!issuer.profiles.contains(claims.profile_claim)) {
     return fail("its claim {} chooses none of the issuer's `profiles`", issuer.profile_claim);
@@ -107,8 +108,9 @@ Result<Jwt> Jwt::parse(std::string_view token, std::shared_ptr<const config::Sna
   const Result<json::value> header = parse_json(decoded(take_until(token, '.')));
   jwt.payload_ = decoded(take_until(token, '.'));
   const Result<json::value> payload = parse_json(jwt.payload_);
-  if (!header || !payload || !std::ranges::all_of(jwt.token_, is_allowed))
+  if (!header || !payload || !std::ranges::all_of(jwt.token_, is_allowed)) {
     return fail("it is malformed");
+  }
   if (member(*header, "crit") != nullptr) return fail("it has critical extensions");
   jwt.issuer_ = config->issuer(view_at(*payload, "iss"));
   if (jwt.issuer_ == nullptr) return fail("its issuer is not among the config's `issuers`");
@@ -122,12 +124,14 @@ Result<Jwt> Jwt::parse(std::string_view token, std::shared_ptr<const config::Sna
 }
 
 Result<Claims> Jwt::verify(const KeySet& keys, WallTime now) const {
-  if (!keys.has_signed(token_, algorithm_, key_id_))
+  if (!keys.has_signed(token_, algorithm_, key_id_)) {
     return fail("no key of its issuer has signed it");
+  }
   const json::value payload = EXEAT_TRY(parse_json(payload_));
   const WallTime expires = EXEAT_TRY(check_times(payload, now));
-  if (!has_any(member(payload, "aud"), issuer_->audiences))
+  if (!has_any(member(payload, "aud"), issuer_->audiences)) {
     return fail("it is meant for another audience");
+  }
   for (const auto& [name, values] : issuer_->required) {
     if (!has_any(claim_at(payload, name), values)) {
       return fail("its claim {} is not as the issuer's `require` says", name);

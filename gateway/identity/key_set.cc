@@ -24,8 +24,9 @@ std::vector<std::string> algorithms_for(const json::value& key) {
   if (curve == "P-256") algorithms = {"ES256"};
   if (curve == "P-384") algorithms = {"ES384"};
   if (curve == "P-521") algorithms = {"ES512"};
-  if (view_at(key, "kty") == "RSA")
+  if (view_at(key, "kty") == "RSA") {
     algorithms = {"RS256", "RS384", "RS512", "PS256", "PS384", "PS512"};
+  }
   const std::string_view named = view_at(key, "alg");
   std::erase_if(algorithms,
                 [&](const std::string& each) { return !named.empty() && each != named; });
@@ -51,7 +52,7 @@ Result<std::shared_ptr<const KeySet>> KeySet::parse(std::string_view jwks) {
   const json::value* const keys = document ? member(*document, "keys") : nullptr;
   if (keys == nullptr || !keys->is_array()) return fail("they are not a JSON Web Key Set");
   if (keys->get_array().size() > kMaxKeys) return fail("there are more than {}", kMaxKeys);
-  const auto set = std::make_shared<KeySet>();
+  auto set = std::make_shared<KeySet>();
   for (const json::value& each : keys->get_array()) {
     Key key{text_at(each, "kid"), algorithms_for(each)};
     if (!key.algorithms.empty()) key.parsed = import(each);

@@ -12,8 +12,9 @@ constexpr size_t kMaxLabelBytes = 256;
 }  // namespace
 
 Result<> check_labels(const Labels& labels) {
-  if (labels.size() > kMaxLabels)
+  if (labels.size() > kMaxLabels) {
     return fail("a sandbox has up to {} labels; give fewer", kMaxLabels);
+  }
   for (const auto& [name, value] : labels) {
     EXEAT_TRY(config::check_name(name));
     if (value.size() > kMaxLabelBytes || printable(value) != value) {

@@ -20,7 +20,7 @@ class Keyring : Pinned {
   // `secrets` answers the plan's needs, in order.
   Keyring(std::shared_ptr<const Plan> plan, std::vector<SecretVersions> secrets);
 
-  const Plan& plan() const { return *plan_; }
+  const std::shared_ptr<const Plan>& plan() const { return plan_; }
   // A credential of an earlier config is found by its name. Null if the plan has none.
   const Loan* loan_for(const policy::Credential& credential) const;
   // Null if there is no such secret.

@@ -9,8 +9,9 @@ namespace exeat::gateway {
 LoopCourier::LoopCourier()
     : trips_(loop_), closing_(loop_, [this] {
         network_.reset();
-        for (Trip* const trip : trips_.members())
+        for (Trip* const trip : trips_.members()) {
           trip->give_up("was cut short by the gateway's end");
+        }
       }) {}
 
 LoopCourier::~LoopCourier() {

@@ -1,5 +1,6 @@
 #include "gateway/origin/trip.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -39,15 +40,16 @@ Trip::Trip(std::shared_ptr<Network> network, OwnedSet<Trip>& trips, const Call& 
     : network_(std::move(network)),
       trips_(trips),
       call_(call),
+      patience_(std::max(network_->config->timeouts.provider, call.patience)),
       reply_(std::move(reply)),
       route_(route_of(call)),
       connection_(*network_, route_, std::make_shared<tls::Resumption>(), *this),
       deadline_(network_->loop, [this] {
-        give_up(fmt::format("had no answer after {} (timeouts.provider)",
-                            format_duration(network_->config->timeouts.provider)));
+        give_up(
+            fmt::format("had no answer after {} (timeouts.provider)", format_duration(patience_)));
       }) {
   body_.reserve(kUsualAnswerBytes);
-  deadline_.start(network_->config->timeouts.provider);
+  deadline_.start(patience_);
 }
 
 void Trip::on_ready(OriginConnection& connection) {

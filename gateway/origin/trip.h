@@ -40,6 +40,7 @@ class Trip final : public Retirable, OriginConnection::Owner, StreamEvents {
   std::shared_ptr<Network> network_;
   OwnedSet<Trip>& trips_;
   const Call& call_;
+  Duration patience_;
   Reply reply_;
   Route route_;
   OriginConnection connection_;

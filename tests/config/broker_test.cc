@@ -22,6 +22,10 @@ TEST_CASE_FIXTURE(Folder, "a credential that would be wider than it looks is ref
   refused(credential("type: gcp, scope: cloud-platform"), 1, "'scopes'");
   refused(credential("header: k, grant: yes"), 1, "required");
   refused(credential("header: k, scope: personal, without_user: c"), 1, "personal too");
+  refused(
+      "credentials: {bot: {hosts: a.test, header: k}, "
+      "c: {hosts: a.test, header: k, scope: personal, grant: required, without_user: bot}}",
+      1, "without a grant");
 }
 
 TEST_CASE_FIXTURE(Folder, "a credential that the provider would turn down is refused") {
@@ -40,6 +44,7 @@ TEST_CASE_FIXTURE(Folder, "a source must fit its use") {
 }
 
 TEST_CASE_FIXTURE(Folder, "an issuer that would admit too much is refused") {
+  refused(issuer("audience: a, profile: default, require: {}"), 1, "narrow nothing");
   refused(issuer("profile: default"), 1, "'audience'");
   refused(issuer("audience: a, profile: default, algorithms: [HS256]"), 1, "HS256");
   refused(issuer("audience: a, profile: default, claims: {sandbox: jti}"), 1, "stable claim");

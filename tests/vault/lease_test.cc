@@ -1,6 +1,7 @@
 #include "vault/broker/lease.h"
 
 #include "tests/support/scratch.h"
+#include "vault/broker/token_memory.h"
 
 namespace exeat::vault {
 namespace {
@@ -79,6 +80,18 @@ TEST_CASE_FIXTURE(Bench, "a change of its secret retires a token, even one that 
   CHECK_FALSE(is_usable_after(0s));
 }
 
+TEST_CASE_FIXTURE(Bench, "doubts cannot push a live token out of the vault's memory") {
+  Minting minting(*this, *this, {}, {});
+  uint32_t minted = 0;
+  for (WallTime now = kStart; now < kStart + 23h; now += 1min) {
+    if (minted > 0 && !lease.doubt(now)) continue;
+    lease.take({.value = Secret(std::to_string(++minted)), .expires = now + 24h}, kRecipe, minting,
+               now);
+    lease.succeed();
+  }
+  CHECK(minted == kMostTokens / 2);
+}
+
 TEST_CASE_FIXTURE(Bench, "failures are repeated for longer and longer") {
   for (const Duration pause : {250ms, 500ms, 1000ms, 2000ms, 4000ms, 8000ms, 10000ms, 10000ms}) {
     lease.fail({"down"}, {}, kStart);
@@ -88,4 +101,5 @@ TEST_CASE_FIXTURE(Bench, "failures are repeated for longer and longer") {
 }
 
 }  // namespace
+
 }  // namespace exeat::vault

@@ -12,9 +12,9 @@ namespace exeat::vault {
 namespace {
 
 Token key_in_json(const json::value& document) {
-  const json::value* const inner = member(document, "Credentials");
-  const json::value* const issued = member(document, "AccessKey");
-  const json::value& key = *(inner ? inner : (issued ? issued : &document));
+  const json::value* inner = member(document, "Credentials");
+  if (inner == nullptr) inner = member(document, "AccessKey");
+  const json::value& key = inner != nullptr ? *inner : document;
   return {.value = Secret(view_at(key, "SecretAccessKey")),
           .key_id = text_at(key, "AccessKeyId"),
           .session = Secret(view_at(key, "SessionToken")),
@@ -29,8 +29,9 @@ Token key_in_lines(std::string_view text) {
     const std::string name = to_lower(trim(take_until(value, '=')));
     value = trim(value);
     if (name.starts_with('#') || name.starts_with(';')) continue;
-    if (value.size() > 1 && (value[0] == '"' || value[0] == '\''))
+    if (value.size() > 1 && (value[0] == '"' || value[0] == '\'')) {
       value = value.substr(1, value.size() - 2);
+    }
     if (name.ends_with("aws_access_key_id")) {
       if (!key.key_id.empty()) return {};
       key.key_id = value;
@@ -78,8 +79,9 @@ void sign_for_sts(Call& call, const Aws& aws, const Token& key) {
                                        "sts", "content-type", payload, wall_now()});
   call.fields.add(kAmzDate, signature.date);
   call.secret_fields.emplace_back("Authorization", std::move(signature.authorization));
-  if (!key.session.empty())
+  if (!key.session.empty()) {
     call.secret_fields.emplace_back(kAmzToken, Secret(key.session.reveal()));
+  }
 }
 
 Result<Token> assume_role(const Aws& aws, Token key, Minting& minting) {

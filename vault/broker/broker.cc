@@ -15,6 +15,12 @@ constexpr size_t kMostAtOnce = 16;
 constexpr size_t kMaxTokenBytes = size_t{16} * 1024;
 constexpr size_t kMaxReasonBytes = 600;
 
+// 0 for the vault.
+uint64_t place_of(const SecretRef& secret, const Cookbook& book) {
+  const Source* const source = book.source_of(secret);
+  return source != nullptr ? source->fingerprint : 0;
+}
+
 Result<> check_minted(const Token& token) {
   for (const std::string_view part :
        {token.value.reveal(), token.session.reveal(), std::string_view(token.key_id)}) {
@@ -43,9 +49,17 @@ Broker::Broker(Vault& vault, Courier& courier, Surroundings surroundings)
       errands_(kMostAtOnce) {}
 
 void Broker::configure(std::shared_ptr<const Cookbook> cookbook) {
-  const std::scoped_lock lock(mutex_);
+  std::set<SecretRef> moved;
+  std::unique_lock lock(mutex_);
+  for (auto& entry : leases_) {
+    entry.second.forget_failure();
+    for (const SecretRef& input : entry.second.inputs()) {
+      if (place_of(input, *cookbook_) != place_of(input, *cookbook)) moved.insert(input);
+    }
+  }
   cookbook_ = std::move(cookbook);
-  for (auto& entry : leases_) entry.second.forget_failure();
+  lock.unlock();
+  note_change(std::move(moved));
 }
 
 std::shared_ptr<const Cookbook> Broker::cookbook() {
@@ -87,7 +101,7 @@ void Broker::lease(const Order& order, Lease::Reply reply) {
   const std::string lane =
       order.lease.owner.substr(0, order.lease.owner.find(':') + 1) + order.lease.name;
   if (!run(lane, order.sandbox, [this, order](Minting& minting) { renew(order, minting); })) {
-    settle(order.lease, fail("the gateway is shutting down, or has no thread to spare"), {});
+    settle(order, fail("the gateway is shutting down, or has no thread to spare"), {});
   }
 }
 
@@ -99,9 +113,21 @@ void Broker::doubt(const SecretRef& lease) {
   errands_.run("doubts", [this, lease] { surroundings_.announce(lease); });
 }
 
-void Broker::note_change(const std::set<SecretRef>& secrets) {
+std::set<SecretRef> Broker::note_change(std::set<SecretRef> secrets) {
+  std::set<SecretRef> outdated = secrets;
   const std::scoped_lock lock(mutex_);
-  for (auto& entry : leases_) entry.second.note_change(secrets);
+  // A fetched secret can be what another lease is made of.
+  while (!secrets.empty()) {
+    const std::set<SecretRef> changed = std::exchange(secrets, {});
+    for (auto& [key, lease] : leases_) {
+      const auto& [owner, name] = key;
+      const bool is_news = lease.note_change(changed) && outdated.insert({name, owner}).second;
+      if (is_news && owner.starts_with(kFetchedOwner)) {
+        secrets.insert({name, owner.substr(kFetchedOwner.size())});
+      }
+    }
+  }
+  return outdated;
 }
 
 bool Broker::run(const std::string& lane, const std::string& sandbox,
@@ -130,14 +156,14 @@ Result<std::optional<SecretVersion>> Broker::look_up(const SecretRef& secret,
 
 void Broker::renew(const Order& order, Minting& minting) {
   const Result<> obtained = obtain(order, minting);
-  if (obtained) return settle(order.lease, {}, {});
+  if (obtained) return settle(order, {}, {});
   const Error error = clean(obtained.error(), minting);
   record_or_report({.action = "failed",
                     .name = order.lease.name,
                     .user = order.user,
                     .sandbox = order.sandbox,
                     .reason = error.message});
-  settle(order.lease, error, minting.retry_after());
+  settle(order, error, minting.retry_after());
 }
 
 // Before anybody may send a token, it is on disk, in the log, and masked on every worker.
@@ -155,11 +181,10 @@ Result<> Broker::obtain(const Order& order, Minting& minting) {
     EXEAT_TRY(surroundings_.record({token.is_minted ? "minted" : "fetched", order.lease.name,
                                     order.user, order.sandbox, token.expires}));
   }
-  {
-    const std::scoped_lock lock(mutex_);
-    lease_at(order.lease).take(std::move(token), order.recipe, minting, now);
-  }
-  surroundings_.announce(order.lease);
+  std::unique_lock lock(mutex_);
+  const bool is_new = lease_at(order.lease).take(std::move(token), order.recipe, minting, now);
+  lock.unlock();
+  if (is_new) surroundings_.announce(order.lease);
   return {};
 }
 
@@ -168,8 +193,9 @@ Result<Token> Broker::follow_recipe(const Order& order, Minting& minting) {
   const Error outdated{"the config has just changed; try again"};
   if (order.lease.owner.starts_with(kFetchedOwner)) {
     const auto source = book->sources.find(order.lease.name);
-    if (source == book->sources.end() || source->second.fingerprint != order.recipe)
+    if (source == book->sources.end() || source->second.fingerprint != order.recipe) {
       return outdated;
+    }
     return fetch(source->second, order.user, book->timeout, minting);
   }
   const auto found = book->recipes.find(order.lease.name);
@@ -177,19 +203,22 @@ Result<Token> Broker::follow_recipe(const Order& order, Minting& minting) {
   const Recipe& recipe = *found->second;
   if (std::holds_alternative<Gcp>(recipe.provider)) return mint_gcp(recipe, order.user, minting);
   if (std::holds_alternative<Aws>(recipe.provider)) return mint_aws(recipe, order.user, minting);
-  if (std::holds_alternative<GithubApp>(recipe.provider))
+  if (std::holds_alternative<GithubApp>(recipe.provider)) {
     return mint_github(recipe, order.user, minting);
+  }
   return mint_oauth2(recipe, order.user, minting, rotating_);
 }
 
-void Broker::settle(const SecretRef& lease, const Result<>& outcome, Duration retry_after) {
+void Broker::settle(const Order& order, const Result<>& outcome, Duration retry_after) {
   std::unique_lock lock(mutex_);
+  Lease& lease = lease_at(order.lease);
+  const WallTime now = wall_now();
   const std::vector<Lease::Reply> waiting =
-      outcome ? lease_at(lease).succeed()
-              : lease_at(lease).fail(outcome.error(), retry_after, wall_now());
+      outcome ? lease.succeed() : lease.fail(outcome.error(), retry_after, now);
+  const bool will_do = lease.is_usable(order.recipe, now);
   lock.unlock();
   renewal_ended_.notify_all();
-  for (const Lease::Reply& reply : waiting) reply(outcome);
+  for (const Lease::Reply& reply : waiting) reply(will_do ? Result<>() : outcome);
 }
 
 // A provider may quote what it was sent. Masks come before the cut, which could halve a secret.
@@ -211,8 +240,9 @@ Error Broker::clean(const Error& error, const Minting& minting) const {
 }
 
 void Broker::record_or_report(const Event& event) const {
-  if (const Result<> recorded = surroundings_.record(event); !recorded)
+  if (const Result<> recorded = surroundings_.record(event); !recorded) {
     report(recorded.error().message);
+  }
 }
 
 }  // namespace exeat::vault

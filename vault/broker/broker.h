@@ -57,8 +57,9 @@ class Broker final : Minting::Supplier, Pinned {
   void lease(const Order& order, Lease::Reply reply);
   void doubt(const SecretRef& lease);
 
-  // After an operator has set or removed these.
-  void note_change(const std::set<SecretRef>& secrets);
+  // After an operator has set or removed these. Returns them, and the leases that were made of
+  // them.
+  std::set<SecretRef> note_change(std::set<SecretRef> secrets);
   // Revokes and forgets its tokens. It must be unable to order more.
   void end_sandbox(const std::string& sandbox);
 
@@ -79,7 +80,7 @@ class Broker final : Minting::Supplier, Pinned {
   void renew(const Order& order, Minting& minting);
   Result<> obtain(const Order& order, Minting& minting);
   Result<Token> follow_recipe(const Order& order, Minting& minting);
-  void settle(const SecretRef& lease, const Result<>& outcome, Duration retry_after);
+  void settle(const Order& order, const Result<>& outcome, Duration retry_after);
   void record_or_report(const Event& event) const;
 
   // broker_revocation.cc

@@ -66,8 +66,9 @@ void Broker::revoke_all(const std::string& sandbox, Minting& minting) {
     std::erase_if(left, [&](const SecretRef& lease) { return revoke(lease, minting); });
   }
   if (!left.empty()) return;
-  if (const Result<> removed = vault_.remove_owned_by(owner); !removed)
+  if (const Result<> removed = vault_.remove_owned_by(owner); !removed) {
     report(removed.error().message);
+  }
 }
 
 // Whether none of its tokens is left that could be revoked.

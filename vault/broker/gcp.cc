@@ -53,8 +53,9 @@ Result<Token> impersonate(const Gcp& gcp, Token own, Minting& minting) {
   json::object wish{{"lifetime", fmt::format("{}s", gcp.lifetime / std::chrono::seconds(1))}};
   wish["scope"] = to_json(gcp.scopes);
   json::array delegates;
-  for (const std::string& each : gcp.delegates)
+  for (const std::string& each : gcp.delegates) {
     delegates.emplace_back(std::string(kAccounts) + each);
+  }
   if (!delegates.empty()) wish["delegates"] = std::move(delegates);
   const Url url =
       gcp.iam_url.below(fmt::format("/v1/{}{}:generateAccessToken", kAccounts, gcp.impersonate));

@@ -77,8 +77,9 @@ Result<Secret> sign_jwt(std::string_view pem, std::string_view key_id, const jso
   const std::string text =
       to_base64url(json::serialize(header)) + '.' + to_base64url(json::serialize(claims));
   const Secret signature = Secret::take(is_rsa ? sign(*key, text) : from_der(sign(*key, text)));
-  if (signature.empty())
+  if (signature.empty()) {
     return fail("OpenSSL cannot sign with the key; check it with `openssl pkey`");
+  }
   return Secret::join({text, ".", Secret::take(to_base64url(signature.reveal())).reveal()});
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "vault/broker/token_memory.h"
+
 namespace exeat::vault {
 namespace {
 
@@ -10,16 +12,18 @@ using namespace std::chrono_literals;
 
 // A token is given up a quarter of its life before its end, but no more than this.
 constexpr Duration kLongestMargin = 5min;
+constexpr Duration kShortestMargin = 5s;
 constexpr Duration kFirstBackoff = 250ms;
 constexpr Duration kLongestBackoff = 10s;
+// For each token that may still work.
 constexpr Duration kTimeBetweenDoubts = 1min;
 constexpr size_t kMostForerunners = 8;
 
-WallTime usable_until(const Token& token, const Minting& minting, WallTime now) {
+WallTime usable_until(const Token& token, const Minting& minting, Duration margin, WallTime now) {
   WallTime until = WallTime::max();
   if (token.cache) until = now + *token.cache;
   if (token.expires) {
-    until = std::min(until, *token.expires - std::min(kLongestMargin, (*token.expires - now) / 4));
+    until = std::min(until, *token.expires - std::min(margin, (*token.expires - now) / 4));
   }
   // A minted token lasts beyond the cache time of a fetched secret, but beyond no expiry date.
   for (const SecretVersion& input : minting.secrets()) {
@@ -49,12 +53,17 @@ bool Lease::add_waiter(Reply reply) {
   return waiting_.size() == 1;
 }
 
-void Lease::take(Token token, uint64_t recipe, const Minting& minting, WallTime now) {
-  if (held_ && !is_minted_ && held_->value.reveal() != token.value.reveal()) {
+bool Lease::take(Token token, uint64_t recipe, const Minting& minting, WallTime now) {
+  const bool is_new = !held_ || held_->value.reveal() != token.value.reveal() ||
+                      held_->session.reveal() != token.session.reveal();
+  if (held_ && !is_minted_ && is_new) {
     forerunners_.push_front(std::move(held_->value));
     if (forerunners_.size() > kMostForerunners) forerunners_.pop_back();
   }
-  const WallTime until = usable_until(token, minting, now);
+  std::erase_if(ends_, [now](WallTime end) { return end <= now; });
+  if (token.is_minted && is_new && ends_.size() < kMostTokens) ends_.push_back(end_of(token, now));
+  last_resort_until_ = usable_until(token, minting, kShortestMargin, now);
+  const WallTime until = usable_until(token, minting, kLongestMargin, now);
   held_ = {.version = minting.secrets().empty() ? 0 : minting.secrets().front().version,
            .value = std::move(token.value),
            .expires = until,
@@ -64,10 +73,12 @@ void Lease::take(Token token, uint64_t recipe, const Minting& minting, WallTime 
   is_minted_ = token.is_minted;
   is_usable_ = false;
   inputs_ = minting.inputs();
+  return is_new;
 }
 
 std::vector<Lease::Reply> Lease::succeed() {
   is_usable_ = !has_any(std::exchange(changed_while_renewing_, {}), inputs_);
+  if (!is_usable_) last_resort_until_ = {};
   failure_.reset();
   return std::exchange(waiting_, {});
 }
@@ -77,19 +88,29 @@ std::vector<Lease::Reply> Lease::fail(Error error, Duration retry_after, WallTim
   retry_at_ = now + std::max(backoff_, retry_after);
   failure_ = std::move(error);
   changed_while_renewing_.clear();
+  if (now < last_resort_until_) {
+    is_usable_ = true;
+    held_->expires = std::min(retry_at_, last_resort_until_);
+  }
   return std::exchange(waiting_, {});
 }
 
-void Lease::note_change(const std::set<SecretRef>& secrets) {
+bool Lease::note_change(const std::set<SecretRef>& secrets) {
   if (is_being_renewed()) changed_while_renewing_.insert(secrets.begin(), secrets.end());
-  if (has_any(secrets, inputs_)) is_usable_ = false;
   forget_failure();
+  if (!has_any(secrets, inputs_)) return false;
+  is_usable_ = false;
+  last_resort_until_ = {};
+  return true;
 }
 
 bool Lease::doubt(WallTime now) {
-  if (!is_usable_ || now < next_doubt_) return false;
+  const auto live = std::ranges::count_if(ends_, [now](WallTime end) { return end > now; });
+  if (!is_usable_ || now < next_doubt_ || failure_at(now) != nullptr || live >= kMostTokens / 2) {
+    return false;
+  }
   is_usable_ = false;
-  next_doubt_ = now + kTimeBetweenDoubts;
+  next_doubt_ = now + kTimeBetweenDoubts * std::max<int64_t>(live, 1);
   return true;
 }
 

@@ -1,6 +1,7 @@
 #include "vault/broker/minting.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/ascii.h"
 #include "base/text.h"
@@ -10,14 +11,22 @@ namespace {
 
 constexpr uint64_t kLongestRetryAfterSeconds = 3600;
 
-// Retry-After in seconds, or else GitHub's time for a quota that is used up.
+// In seconds since 1970; 0 unless it is an HTTP date.
+uint64_t http_time(const std::string& text) {
+  std::tm parts{};
+  if (strptime(text.c_str(), "%a, %d %b %Y %T GMT", &parts) == nullptr) return 0;
+  return std::max<time_t>(timegm(&parts), 0);
+}
+
+// Retry-After, or else GitHub's time for a quota that is used up.
 Duration retry_after_in(const Fields& fields) {
   const auto number = [&](std::string_view name) { return parse_decimal(fields.joined(name)); };
-  uint64_t seconds = number("retry-after").value_or(0);
-  if (seconds == 0 && number("x-ratelimit-remaining") == 0U) {
-    const uint64_t now = wall_now().time_since_epoch() / std::chrono::seconds(1);
-    seconds = std::max(number("x-ratelimit-reset").value_or(0), now) - now;
+  const uint64_t now = wall_now().time_since_epoch() / std::chrono::seconds(1);
+  uint64_t until = http_time(fields.joined("retry-after"));
+  if (until == 0 && number("x-ratelimit-remaining") == 0U) {
+    until = number("x-ratelimit-reset").value_or(0);
   }
+  const uint64_t seconds = number("retry-after").value_or(std::max(until, now) - now);
   return std::chrono::seconds(std::min(seconds, kLongestRetryAfterSeconds));
 }
 

@@ -11,6 +11,8 @@ namespace {
 using Flow = OAuth2::Flow;
 
 constexpr std::chrono::minutes kAssertionLifetime{5};
+// An answer that is given up on may hold the only refresh token that still works.
+constexpr std::chrono::minutes kTimeForRefresh{2};
 
 Form form_for(const OAuth2& oauth, std::string_view grant_type) {
   Form form;
@@ -24,7 +26,9 @@ Form form_for(const OAuth2& oauth, std::string_view grant_type) {
 
 Result<json::value> ask(const OAuth2& oauth, Form form, Minting& minting) {
   const std::string_view secret = EXEAT_TRY(shared_client_secret(oauth, minting));
-  return minting.call_for_json(as_client(oauth, oauth.token_url, std::move(form), secret, minting));
+  Call call = as_client(oauth, oauth.token_url, std::move(form), secret, minting);
+  if (oauth.flow == Flow::kRefreshToken) call.patience = kTimeForRefresh;
+  return minting.call_for_json(std::move(call));
 }
 
 Result<Token> by_client_credentials(const OAuth2& oauth, const SecretRef& ref, Minting& minting) {
@@ -47,8 +51,9 @@ Result<Token> by_refresh_token(const Recipe& recipe, const OAuth2& oauth, const 
   const SecretVersion* const refresh = EXEAT_TRY(minting.secret_if_set(ref));
   if (refresh == nullptr) {
     const auto* const access = EXEAT_TRY(minting.secret_if_set({oauth.access_secret, ref.owner}));
-    if (access != nullptr)
+    if (access != nullptr) {
       return Token{.value = Secret(access->value.reveal()), .is_minted = false};
+    }
     return fail("nobody has signed in. An operator can do so with {}",
                 how_to_sign_in(recipe, oauth, ref));
   }

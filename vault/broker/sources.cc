@@ -39,16 +39,18 @@ Result<Secret> read_from(const CommandSource& source, const std::string& user, D
                   .timeout = timeout,
                   .max_output = kMaxSecretBytes,
                   .stopping = minting.stopping()};
-  for (const std::string& word : source.words)
+  for (const std::string& word : source.words) {
     command.words.push_back(EXEAT_TRY(for_user(word, user)));
+  }
   std::vector<Secret>& environment = command.environment.emplace();
   for (const auto& [name, secret] : source.variables) {
     environment.push_back(variable(name, EXEAT_TRY(minting.secret({secret}))));
   }
   for (const std::string_view name : kCommandVariables) {
     const std::optional<std::string> value = environment_variable(std::string(name));
-    if (value && !source.variables.contains(std::string(name)))
+    if (value && !source.variables.contains(std::string(name))) {
       environment.push_back(variable(name, *value));
+    }
   }
   return run(std::move(command));
 }
@@ -112,8 +114,9 @@ Result<Token> read_from(const Source& source, const std::string& user, Duration 
 Result<Token> fetch(const Source& source, const std::string& user, Duration timeout,
                     Minting& minting) {
   Result<Token> token = read_from(source, user, timeout, minting);
-  if (!token)
+  if (!token) {
     return fail("the secret {} cannot be fetched: {}", source.name, token.error().message);
+  }
   token->is_minted = false;
   token->cache = source.cache;
   return token;

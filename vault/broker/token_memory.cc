@@ -9,12 +9,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint32_t kMostTokens = 64;
 // For clocks that differ, and for a token whose end is not known.
 constexpr Duration kGrace = 5min;
 constexpr Duration kAssumedLifetime = 24h;
 
 }  // namespace
+
+WallTime end_of(const Token& token, WallTime now) {
+  return token.expires.value_or(now + kAssumedLifetime) + kGrace;
+}
 
 Result<> remember(Vault& vault, const SecretRef& lease, const Token& token, WallTime now) {
   uint32_t keep = 1;
@@ -26,8 +29,7 @@ Result<> remember(Vault& vault, const SecretRef& lease, const Token& token, Wall
   }
   const Secret lines =
       Secret::join({token.revoke_url, "\n", token.value.reveal(), "\n", token.session.reveal()});
-  const Deposit deposit{lease, &lines, token.expires.value_or(now + kAssumedLifetime) + kGrace,
-                        std::min(keep, kMostTokens)};
+  const Deposit deposit{lease, &lines, end_of(token, now), std::min(keep, kMostTokens)};
   EXEAT_TRY(vault.put_all({&deposit, 1}, now));
   return {};
 }

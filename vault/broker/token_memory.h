@@ -10,6 +10,12 @@
 // None is sent again from there.
 namespace exeat::vault {
 
+// For each lease.
+constexpr uint32_t kMostTokens = 64;
+
+// By when it has surely stopped working, or is assumed to have.
+WallTime end_of(const Token& token, WallTime now);
+
 struct Remembered {
   // The token, and for AWS its session token.
   std::vector<Secret> parts;

@@ -1,9 +1,13 @@
 """Tokens from a real OAuth server: minted once, cached, masked, and failing closed."""
 
+import contextlib
+import random
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
+from urllib.parse import parse_qsl
 
 import pytest
 from oauth_server import CLIENT_KEY, CREDENTIAL, RULE, SUBJECT_TOKEN, TOKEN_URL, OAuthServer
@@ -193,9 +197,11 @@ def test_a_provider_that_is_not_verified_gets_no_secret(lab):
     assert not impostor.requests
 
 
-def test_retry_after_is_honoured(lab):
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_honoured(lab, as_date):
+    pause = formatdate(time.time() + 600, usegmt=True) if as_date else "600"
     server = OAuthServer(lab)
-    server.login.route("/token")(lambda e: respond_json(e, {}, 429, {"Retry-After": "600"}))
+    server.login.route("/token")(lambda e: respond_json(e, {}, 429, {"Retry-After": pause}))
     sandbox = serve(lab)
     for _ in range(5):
         assert sandbox.get("api.test/").outcome == UNAVAILABLE
@@ -268,3 +274,86 @@ print(session.get("https://api.test/").json()["owner"])"""
 
     lab.reload({"deny": "login.test"}, RULE, credentials={"crm": CREDENTIAL})
     assert sandbox.post("login.test/token", b"x").outcome == (403, "denied_by_rule")
+
+
+def test_a_token_that_still_works_outlasts_a_renewal_that_fails(lab):
+    server = OAuthServer(lab)
+    server.api.route("/never")(lambda exchange: exchange.respond(b"", 401))
+    first, second = serve(lab), lab.gateway.register()
+    first.get("api.test/")
+    server.login.route("/token")(lambda e: respond_json(e, {}, 429, {"Retry-After": "3600"}))
+    first.get("api.test/never")
+
+    def has_asked_again():
+        assert second.get("api.test/").status == 200
+        return len(server.login.requests) == 2
+
+    wait_until(has_asked_again, "a renewal")
+    lab.exeat.set_secret("crm", "another-client-secret")
+    assert second.get("api.test/").outcome == UNAVAILABLE
+
+
+def test_a_late_answer_to_a_refresh_is_not_given_up_on(lab):
+    server = OAuthServer(lab)
+    server.before_token = lambda: time.sleep(1)
+    secrets = {"crm.refresh": server.refresh_token_for("al")}
+    sandbox = serve(lab, flow="refresh_token", secrets=secrets, timeouts={"provider": "500ms"})
+    assert sandbox.get("api.test/").status == 200
+
+
+def test_kill_9_among_refreshes_never_goes_back_behind_a_token_that_was_used(lab):
+    api, login = lab.origin(), lab.origin("login.test")
+    pauses, asked = random.Random(5), []
+
+    @login.route("/token")
+    def refresh(exchange):
+        asked.append(dict(parse_qsl(exchange.read_all().decode()))["refresh_token"])
+        number = f"{int(asked[-1][-12:]) + 1:012}"
+        respond_json(exchange, {"access_token": f"a{number}", "refresh_token": f"r{number}"})
+
+    def keep_asking():
+        with contextlib.suppress(OSError, AssertionError):
+            while True:
+                sandbox.get("api.test/")
+
+    sandbox = serve(lab, flow="refresh_token", lifetime="1ms", secrets={"crm.refresh": f"r{0:012}"})
+    for _ in range(15):
+        (asker := threading.Thread(target=keep_asking)).start()
+        time.sleep(pauses.uniform(0.02, 0.1))
+        lab.gateway.kill()
+        asker.join()
+        lab.gateway.start()
+        used = max(map(bearer, api.requests), default="a")
+        assert sandbox.get("api.test/").status == 200
+        assert asked[-1][1:] >= used[1:]
+
+
+def test_a_token_goes_with_the_source_of_its_secret(lab):
+    OAuthServer(lab)
+    source = {"command": ["sh", "-c", 'echo "$VALUE"'], "env": {"VALUE": "inner"}}
+    settings = {"credentials": {"crm": CREDENTIAL}}
+    sandbox = lab.serve(
+        RULE, sources={"crm": source}, secrets={"inner": SECRET}, **settings
+    ).register()
+    for value, status in ((SECRET, 200), ("a-wrong-client-secret", 502), (SECRET, 200)):
+        lab.exeat.set_secret("inner", value)
+        assert sandbox.get("api.test/").status == status
+    lab.reload(RULE, **settings)
+    assert sandbox.get("api.test/").outcome == UNAVAILABLE
+
+
+def test_open_streams_do_not_pile_up_what_they_have_scanned_for(lab):
+    lab.exeat.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
+    api, login = lab.origin(), lab.origin("login.test")
+    api.route("/hold")(Held())
+    login.handler = lambda e: respond_json(e, {"access_token": random.randbytes(750).hex()})
+    sandbox = serve(lab, lifetime="1ms")
+    for _ in range(2):
+        sandbox.connect().begin_get("/hold").read_until(b"first\n")
+
+    def peak_after(mints):
+        assert {sandbox.get("api.test/").status for _ in range(mints)} == {200}
+        return lab.gateway.peak_memory()
+
+    before = peak_after(70)
+    assert peak_after(20) - before < 64 << 20

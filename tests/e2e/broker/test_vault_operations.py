@@ -202,7 +202,8 @@ def test_a_dotenv_file_is_read_as_python_dotenv_reads_it(lab, exeat, saved):
 def test_an_import_finds_the_secret_that_the_config_reads(lab, exeat):
     lab.configure(credentials=API_CREDENTIAL | {"cloud": {"type": "aws", "hosts": ["aws.test"]}})
     exeat.run("init")
-    text = "API_KEY=a\nANTHROPIC_API_KEY=b\nAWS_ACCESS_KEY_ID=c\nAWS_SECRET_ACCESS_KEY=d\nOTHER=e\n"
+    text = "set -a\nexport BARE\nAPI_KEY=a\nANTHROPIC_API_KEY=b\n"
+    text += "AWS_ACCESS_KEY_ID=c\nAWS_SECRET_ACCESS_KEY=d\nOTHER=e\n"
 
     def names(*options):
         done = exeat.run("secret", "import", "-", "--json", *options, stdin=text)
@@ -210,6 +211,7 @@ def test_an_import_finds_the_secret_that_the_config_reads(lab, exeat):
 
     assert names() == ["api", "anthropic", "cloud", "OTHER"]
     assert names("--only", "API_KEY,OTHER=renamed", "--user", "alice") == ["api", "renamed"]
+    assert "api: its credential is shared" in exeat.output[-1]
 
 
 @pytest.mark.parametrize(
@@ -221,6 +223,7 @@ def test_an_import_finds_the_secret_that_the_config_reads(lab, exeat):
         (f"B=\u201c{SECRET}\u201d", "curly quotes"),
         (f"B=${{UNSET}}{SECRET}", "no earlier line"),
         (f"B=$(cat {SECRET})", "a shell would run"),
+        ('B="$OTHER_TOKEN"', "only some programs"),
         (f"B=$A/{SECRET}", "only some programs"),
     ],
 )
