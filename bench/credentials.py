@@ -18,7 +18,7 @@ from bench import client, report
 from bench.origin import ADDRESS, HOST, KEY, TOKEN_HOST, TOKENS, Origin, spelled
 from bench.proxies import Exeat, Job, Running
 from bench.runner import Runner, run_isolated
-from bench.system import Command, expect, reserve_cpu
+from bench.system import Command, expect, reserve_cpu, wait_until
 from bench.workloads import CPU, Workload, small_requests
 
 USERS = 1000
@@ -98,8 +98,10 @@ class Crowd(Static):
     listener: ClassVar[dict[str, str]] = {"mode": "proxy"}
 
     def post(self, path: str, body: object) -> Any:
+        address = str(self.folder / "home/admin.sock")
         with socket.socket(socket.AF_UNIX) as control:
-            control.connect(str(self.folder / "home/admin.sock"))
+            # It opens a moment after the listeners.
+            wait_until("the control socket", lambda: control.connect_ex(address) == 0)
             api = http.client.HTTPConnection("exeat")
             api.sock = control
             api.request("POST", path, json.dumps(body))
