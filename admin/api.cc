@@ -44,6 +44,13 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"POST", "/v1/sandboxes", add_sandbox},
     {"POST", "/v1/sandboxes/*/attach", attach_sandbox},
     {"POST", "/v1/sandboxes/*/revoke", revoke_sandbox},
+    {"GET", "/v1/sandboxes/*", show_sandbox},
+    {"GET", "/v1/launching", describe_launching},
+    {"POST", "/v1/sandboxes/*/commands", start_command},
+    {"POST", "/v1/sandboxes/*/command-results", end_command},
+    {"POST", "/v1/sandboxes/*/events", note_event},
+    {"POST", "/v1/sandboxes/*/screen", screen_files},
+    {"POST", "/v1/sandboxes/*/cut-off", cut_off_sandbox},
     {"POST", "/v1/sandboxes/*/end", end_sandbox},
 });
 
@@ -61,6 +68,17 @@ std::optional<std::string> match(std::string_view pattern, std::string_view path
   }
   if (!path.empty()) return std::nullopt;
   return subject;
+}
+
+void abandon_command(gateway::Gateway& gateway, const std::string& id, std::string_view actor) {
+  gateway::LaunchLog& log = gateway.sandboxes().launch_log();
+  const std::string* const sandbox = log.sandbox_of(id);
+  const auto entry = gateway.registry().find(sandbox != nullptr ? *sandbox : "");
+  if (!entry) return;
+  if (const Result<> ended = log.end_command(**entry, id, {{"reason", "abandoned"}}, actor);
+      !ended) {
+    report(ended.error().message);
+  }
 }
 
 }  // namespace
@@ -100,6 +118,7 @@ void hang_up(gateway::Gateway& gateway, const Caller& caller) {
     const Result<> closed = gateway.grants().close(id, "abandoned", caller.actor);
     if (!closed) report(closed.error().message);
   }
+  for (const std::string& id : caller.commands) abandon_command(gateway, id, caller.actor);
   if (caller.leased_sandbox.empty() || !gateway.registry().find(caller.leased_sandbox)) return;
   const Result<> finished =
       gateway.sandboxes().finish(caller.leased_sandbox, "abandoned", {}, caller.actor);

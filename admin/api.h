@@ -26,8 +26,9 @@ struct Caller {
   pid_t process = 0;
   // The launched sandbox that ends when this caller goes, if any.
   std::string leased_sandbox;
-  // Likewise the grants that close, and the sign-in that is given up.
+  // Likewise the grants that close, and the commands and the sign-in that are given up.
   std::vector<std::string> grants;
+  std::vector<std::string> commands;
   std::shared_ptr<gateway::Login> login;
 };
 

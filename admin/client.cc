@@ -4,9 +4,9 @@
 #include <cerrno>
 
 #include "admin/api.h"
-#include "admin/message_reader.h"
 #include "base/secret.h"
 #include "base/unix_socket.h"
+#include "gateway/http/message_reader.h"
 
 namespace exeat::admin {
 namespace {
@@ -26,8 +26,8 @@ Result<> send_all(int socket, std::string_view bytes, std::span<const int> fds) 
   return {};
 }
 
-Result<MessageReader::Message> receive(int socket) {
-  MessageReader reader(gateway::Http1Parser::Kind::kResponses, kMaxAnswerBytes);
+Result<gateway::MessageReader::Message> receive(int socket) {
+  gateway::MessageReader reader(gateway::Http1Parser::Kind::kResponses, kMaxAnswerBytes);
   std::array<char, 16384> block{};
   std::vector<UniqueFd> unexpected;
   while (true) {
@@ -49,10 +49,10 @@ std::optional<Client> Client::connect(const Home& home) {
 
 Result<json::value> Client::call(std::string_view method, std::string_view path,
                                  const json::value& body, std::span<const int> fds) {
-  const Secret request = Secret::take(json_message(
+  const Secret request = Secret::take(gateway::json_message(
       fmt::format("{} {} HTTP/1.1\r\nHost: exeat", method, path), json::serialize(body)));
   EXEAT_TRY(send_all(socket_.get(), request.reveal(), fds));
-  const MessageReader::Message answer = EXEAT_TRY(receive(socket_.get()));
+  const gateway::MessageReader::Message answer = EXEAT_TRY(receive(socket_.get()));
   json::value parsed = EXEAT_TRY(parse_json(answer.body));
   return Answer{answer.head.status, std::move(parsed)}.take();
 }

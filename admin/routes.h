@@ -45,8 +45,16 @@ Outcome answer_login(Call& call);
 
 Outcome list_sandboxes(Call& call);
 Outcome add_sandbox(Call& call);
-Outcome attach_sandbox(Call& call);
+Outcome show_sandbox(Call& call);
 Outcome revoke_sandbox(Call& call);
+
+Outcome describe_launching(Call& call);
+Outcome attach_sandbox(Call& call);
+Outcome start_command(Call& call);
+Outcome end_command(Call& call);
+Outcome note_event(Call& call);
+Outcome screen_files(Call& call);
+Outcome cut_off_sandbox(Call& call);
 Outcome end_sandbox(Call& call);
 
 // Reads the base64 in `object` under "value".

@@ -1,4 +1,5 @@
-#include "admin/routes.h"
+#include "admin/sandbox_routes.h"
+
 #include "base/ascii.h"
 #include "base/trust_variables.h"
 #include "config/names.h"
@@ -8,34 +9,6 @@ namespace exeat::admin {
 namespace {
 
 using gateway::Sandboxes;
-
-json::object describe(const Sandboxes::Entry& entry) {
-  const store::SandboxRow& row = entry.row;
-  const std::string_view ended = entry.standing.end_reason_at(wall_now());
-  json::object described{{"id", row.id},
-                         {"name", row.name},
-                         {"kind", row.kind},
-                         {"profile", row.profile},
-                         {"user", text_or_null(row.user)},
-                         {"state", ended.empty() ? "active" : ended},
-                         {"marks", to_json(entry.standing.marks.names())},
-                         {"created", format_time(row.created)},
-                         {"expires", time_or_null(row.expires)}};
-  const Result<json::value> labels = parse_json(row.labels);
-  described["labels"] = labels ? *labels : json::object();
-  if (row.kind == gateway::kByAddress) described["source"] = gateway::source_in(row.identity);
-  if (row.kind == gateway::kByJwt) {
-    described["issuer"] = gateway::issuer_in(row.identity);
-    described["source"] = gateway::subject_in(row.identity);
-  }
-  return described;
-}
-
-json::object placeholders_of(const Sandboxes::Entry& entry) {
-  json::object variables;
-  for (const auto& [name, value] : entry.standing.profile->placeholders()) variables[name] = value;
-  return variables;
-}
 
 Result<SocketAddress> token_listener(const config::Snapshot& config) {
   for (const config::Listener& listener : config.listeners) {
@@ -73,7 +46,7 @@ Outcome register_by_token(Call& call, const Sandboxes::Application& application)
     variables[to_lower(name)] = url;
   }
   for (const std::string_view name : kTrustVariables) variables[name] = ca_path;
-  json::object answer = describe(*entry);
+  json::object answer = describe_entry(*entry);
   answer["token"] = token;
   answer["env"] = std::move(variables);
   return answer;
@@ -103,51 +76,49 @@ Result<gateway::Labels> read_labels(const json::value& body) {
   return labels;
 }
 
-Result<> read_secrets(const json::value& body, Sandboxes::Launch& launch) {
-  const json::value* const secrets = member(body, "secrets");
-  if (secrets == nullptr || !secrets->is_array()) return {};
-  for (const json::value& secret : secrets->get_array()) {
-    launch.additions.secrets.push_back({text_at(secret, "env"), texts_at(secret, "hosts")});
-    launch.secret_values.push_back(EXEAT_TRY(secret_in(secret)));
-  }
-  return {};
-}
-
-Result<Sandboxes::Launch> read_launch(const json::value& body, pid_t supervisor) {
-  Sandboxes::Launch launch{
-      .supervisor = supervisor,
-      .isolation = text_at(body, "isolation"),
-      .accelerator = text_at(body, "accelerator"),
-      .command = texts_at(body, "command"),
-      .additions = {.allow = texts_at(body, "allow"), .presets = texts_at(body, "presets")}};
-  EXEAT_TRY(read_secrets(body, launch));
-  // The row and the record get every preset that applies, by its proper name.
-  const auto presets = EXEAT_TRY(config::presets_of(launch.additions));
-  launch.additions.presets.clear();
-  for (const config::Preset* preset : presets) launch.additions.presets.push_back(preset->name);
-  return launch;
-}
-
-Outcome launch(Call& call, const Sandboxes::Application& application, const json::value& body) {
-  if (!call.caller.leased_sandbox.empty()) return fail("use one connection for each sandbox");
-  const Sandboxes::Launch details = EXEAT_TRY(read_launch(body, call.caller.process));
-  const Sandboxes::Entry* const entry =
-      EXEAT_TRY(call.gateway.sandboxes().launch(application, details));
-  call.caller.leased_sandbox = entry->row.id;
-  json::object answer = describe(*entry);
-  answer["env"] = placeholders_of(*entry);
-  answer["ca_certificate"] = call.gateway.authorities().trusted_pem();
-  return answer;
-}
-
 }  // namespace
+
+json::object describe_entry(const Sandboxes::Entry& entry) {
+  const store::SandboxRow& row = entry.row;
+  const std::string_view ended = entry.standing.end_reason_at(wall_now());
+  json::object described{{"id", row.id},
+                         {"name", row.name},
+                         {"kind", row.kind},
+                         {"profile", row.profile},
+                         {"user", text_or_null(row.user)},
+                         {"state", ended.empty() ? "active" : ended},
+                         {"marks", to_json(entry.standing.marks.names())},
+                         {"created", format_time(row.created)},
+                         {"expires", time_or_null(row.expires)}};
+  const Result<json::value> labels = parse_json(row.labels);
+  described["labels"] = labels ? *labels : json::object();
+  if (row.kind == gateway::kByAddress) described["source"] = gateway::source_in(row.identity);
+  if (row.kind == gateway::kByJwt) {
+    described["issuer"] = gateway::issuer_in(row.identity);
+    described["source"] = gateway::subject_in(row.identity);
+  }
+  return described;
+}
+
+json::object placeholders_of(const Sandboxes::Entry& entry) {
+  json::object variables;
+  for (const auto& [name, value] : entry.standing.profile->placeholders()) variables[name] = value;
+  return variables;
+}
 
 Outcome list_sandboxes(Call& call) {
   json::array listed;
   for (const Sandboxes::Entry* entry : call.gateway.registry().entries()) {
-    listed.push_back(describe(*entry));
+    listed.push_back(describe_entry(*entry));
   }
   return listed;
+}
+
+Outcome show_sandbox(Call& call) {
+  const Sandboxes::Entry& entry = *EXEAT_TRY(call.gateway.registry().find(call.subject));
+  json::object answer = describe_entry(entry);
+  answer["names"] = entry.row.names;
+  return answer;
 }
 
 Outcome add_sandbox(Call& call) {
@@ -163,28 +134,13 @@ Outcome add_sandbox(Call& call) {
     if (application.lifetime == Duration(0)) return fail("the ttl is zero; leave it out for none");
   }
   const json::value* const launched = member(body, "launch");
-  return launched != nullptr ? launch(call, application, *launched)
+  return launched != nullptr ? launch_sandbox(call, application, *launched)
                              : register_by_token(call, application);
 }
 
-Outcome attach_sandbox(Call& call) {
-  std::vector<UniqueFd>& fds = call.request.fds;
-  if (fds.size() != 2) return fail("pass two descriptors: the TCP listener and the DNS socket");
-  if (call.gateway.is_draining()) return fail("the gateway is shutting down; try again");
-  EXEAT_TRY(call.gateway.sandboxes().attach(call.subject, std::move(fds[0]), std::move(fds[1])));
-  call.caller.leased_sandbox = call.subject;
-  return json::object();
-}
-
 Outcome revoke_sandbox(Call& call) {
-  return describe(*EXEAT_TRY(call.gateway.sandboxes().revoke(call.subject, call.caller.actor)));
-}
-
-Outcome end_sandbox(Call& call) {
-  const json::value& body = call.request.body;
-  EXEAT_TRY(call.gateway.sandboxes().finish(call.subject, text_at(body, "reason"),
-                                            integer_at(body, "exit_status"), call.caller.actor));
-  return json::object();
+  return describe_entry(
+      *EXEAT_TRY(call.gateway.sandboxes().revoke(call.subject, call.caller.actor)));
 }
 
 }  // namespace exeat::admin

@@ -7,10 +7,10 @@
 #include <cerrno>
 
 #include "admin/api.h"
-#include "admin/message_reader.h"
 #include "base/byte_queue.h"
 #include "base/unix_socket.h"
 #include "gateway/gateway.h"
+#include "gateway/http/message_reader.h"
 
 namespace exeat::admin {
 namespace {
@@ -61,7 +61,7 @@ class Server::Connection final : public gateway::Retirable {
     return true;
   }
 
-  Answer answer(MessageReader::Message message) {
+  Answer answer(gateway::MessageReader::Message message) {
     const Secret text = Secret::take(std::move(message.body));
     Result<json::value> body = parse_json(text.empty() ? "null" : text.reveal());
     if (!body) return Answer::error(400, body.error().message);
@@ -71,8 +71,8 @@ class Server::Connection final : public gateway::Retirable {
   }
 
   void queue(const Answer& answer) {
-    unsent_.append(
-        json_message(fmt::format("HTTP/1.1 {} ", answer.status), json::serialize(answer.body)));
+    unsent_.append(gateway::json_message(fmt::format("HTTP/1.1 {} ", answer.status),
+                                         json::serialize(answer.body)));
   }
 
   void send() {
@@ -93,7 +93,7 @@ class Server::Connection final : public gateway::Retirable {
   Server& server_;
   UniqueFd socket_;
   Caller caller_;
-  MessageReader reader_{gateway::Http1Parser::Kind::kRequests, kMaxRequestBytes};
+  gateway::MessageReader reader_{gateway::Http1Parser::Kind::kRequests, kMaxRequestBytes};
   std::vector<UniqueFd> fds_;
   ByteQueue unsent_;
   gateway::Watch watch_;

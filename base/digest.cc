@@ -13,6 +13,8 @@ namespace exeat {
 namespace {
 
 constexpr size_t kSha1Bytes = 20;
+constexpr std::string_view kNoDigests =
+    "OpenSSL cannot compute SHA-256 or SHA-1; check its providers in openssl.cnf";
 
 void hash(const EVP_MD* algorithm, std::string_view bytes, char* digest) {
   thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> kContext(
@@ -20,8 +22,14 @@ void hash(const EVP_MD* algorithm, std::string_view bytes, char* digest) {
   if (!algorithm || EVP_DigestInit_ex2(kContext.get(), algorithm, nullptr) != 1 ||
       EVP_DigestUpdate(kContext.get(), bytes.data(), bytes.size()) != 1 ||
       EVP_DigestFinal_ex(kContext.get(), reinterpret_cast<unsigned char*>(digest), nullptr) != 1) {
-    die("OpenSSL cannot compute SHA-256 or SHA-1; check its providers in openssl.cnf");
+    die(kNoDigests);
   }
+}
+
+const EVP_MD* sha256_algorithm() {
+  // OpenSSL 3 takes a lock to look an algorithm up, so that is done once.
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  return kAlgorithm;
 }
 
 using MacContext = std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)>;
@@ -43,10 +51,31 @@ MacContext new_hmac_context() {
 std::string Sha256::hex() const { return to_hex(view()); }
 
 Sha256 sha256(std::string_view bytes) {
-  // OpenSSL 3 takes a lock to look an algorithm up, so that is done once.
-  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   Sha256 digest;
-  hash(kAlgorithm, bytes, digest.bytes.data());
+  hash(sha256_algorithm(), bytes, digest.bytes.data());
+  return digest;
+}
+
+struct Sha256Stream::Context {
+  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+};
+
+Sha256Stream::Sha256Stream() : context_(new Context, [](Context* context) { delete context; }) {
+  if (EVP_DigestInit_ex2(context_->state.get(), sha256_algorithm(), nullptr) != 1) die(kNoDigests);
+}
+
+void Sha256Stream::add(std::string_view bytes) {
+  if (EVP_DigestUpdate(context_->state.get(), bytes.data(), bytes.size()) != 1) die(kNoDigests);
+}
+
+Sha256 Sha256Stream::digest() const {
+  const Context copy;
+  Sha256 digest;
+  auto* const bytes = reinterpret_cast<unsigned char*>(digest.bytes.data());
+  if (EVP_MD_CTX_copy_ex(copy.state.get(), context_->state.get()) != 1 ||
+      EVP_DigestFinal_ex(copy.state.get(), bytes, nullptr) != 1) {
+    die(kNoDigests);
+  }
   return digest;
 }
 

@@ -21,6 +21,14 @@ struct Home {
   std::string admin_socket() const { return folder + "/admin.sock"; }
   std::string ca_certificate() const { return folder + "/ca.pem"; }
   std::string ca_bundle() const { return folder + "/ca-bundle.pem"; }
+  // Where the supervisor of a launched sandbox listens.
+  std::string supervisor_socket(const std::string& id) const {
+    return folder + "/sandboxes/" + id + ".sock";
+  }
+  std::string snapshots() const { return folder + "/snapshots"; }
+  std::string pool() const { return folder + "/pool"; }
+  // The CA in the forms that sandboxes need.
+  std::string trust_stores() const { return folder + "/trust"; }
   // Standard error of a gateway that `exeat run` started.
   std::string gateway_log() const { return folder + "/gateway.log"; }
 };

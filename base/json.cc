@@ -6,6 +6,7 @@
 
 #include "base/ascii.h"
 #include "base/secret.h"
+#include "base/text.h"
 
 namespace exeat {
 namespace {
@@ -89,6 +90,18 @@ json::array to_json(const std::vector<std::string>& texts) {
   json::array array;
   for (const std::string& text : texts) array.emplace_back(text);
   return array;
+}
+
+json::value as_text(std::string_view bytes) {
+  std::string quoted;
+  append_json_string(quoted, bytes);
+  return parse_json(quoted).take();
+}
+
+json::array as_texts(const std::vector<std::string>& items) {
+  json::array texts;
+  for (const std::string& item : items) texts.push_back(as_text(item));
+  return texts;
 }
 
 }  // namespace exeat

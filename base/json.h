@@ -34,4 +34,8 @@ bool flag_at(const json::value& value, std::string_view key);
 
 json::array to_json(const std::vector<std::string>& texts);
 
+// JSON must be UTF-8, so in these any other byte becomes U+FFFD.
+json::value as_text(std::string_view bytes);
+json::array as_texts(const std::vector<std::string>& items);
+
 }  // namespace exeat

@@ -10,7 +10,9 @@
 #include "base/version.h"
 #include "cli/command_tree.h"
 #include "cli/commands.h"
+#include "cli/launch/options.h"
 #include "cli/option_checks.h"
+#include "cli/shared_options.h"
 #include "cli/vault_options.h"
 
 namespace exeat::cli {
@@ -25,39 +27,12 @@ void refuse_empty_values(CLI::App& app) {
   for (CLI::App* const below : app.get_subcommands({})) refuse_empty_values(*below);
 }
 
-void add_preset_option(CLI::App& app, std::vector<std::string>& presets) {
-  app.add_option("--preset", presets, "Also allow what these presets do; see `exeat presets`")
-      ->type_name("NAME,...")
-      ->allow_extra_args(false);
-}
-
-void add_mark_option(CLI::App& app, std::vector<std::string>& marks, const char* help) {
-  app.add_option("--mark", marks, help)
-      ->type_name("private|untrusted,...")
-      ->allow_extra_args(false)
-      ->check(CLI::Validator(mark_fault, ""));
-}
-
-// For `run` and `sandbox register`.
-template <typename Options>
-void add_identity_options(CLI::App& app, Options& options) {
-  app.add_option("--name", options.name, "A name for the sandbox");
-  app.add_option("--user", options.user,
-                 "The person it works for, whose personal credentials it gets");
-  add_mark_option(app, options.marks,
-                  "Start with these marks; with both, only safe outlets are open");
-  app.add_option("--label", options.labels, "A note for searches; may be repeated")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false)
-      ->check(CLI::Validator(label_fault, ""));
-}
-
 class CommandLine : CommandTree {
  public:
   CommandLine() {
     app_.set_version_flag("--version", fmt::format("exeat {}", version()));
     add_gateway_commands();
-    add_run();
+    add_run_commands(*this, launch_);
     add_vault_commands(*this, vault_);
     add_sandbox_commands();
     add_config_commands();
@@ -70,7 +45,8 @@ class CommandLine : CommandTree {
     // What follows -- is another program's command, which must not be read as ours.
     char** const end = argv + argc;
     char** const dashes = std::find(argv, end, std::string_view("--"));
-    if (dashes != end) vault_.grant.command = run_.command = {dashes + 1, end};
+    if (dashes != end) command_ = {dashes + 1, end};
+    vault_.grant.command = launch_.launch.command = launch_.exec.command = command_;
     try {
       app_.parse(static_cast<int>(dashes - argv), argv);
       check_command(dashes != end);
@@ -82,20 +58,22 @@ class CommandLine : CommandTree {
     const Result<int> status = act();
     if (status) return *status;
     report(status.error().message);
-    return run_.command.empty() ? kFailure : kRunFailure;
+    return command_.empty() ? kFailure : kRunFailure;
   }
 
  private:
   void check_command(bool has_dashes) const {
     const bool grants = app_.got_subcommand("grant");
     const bool has_no_end = vault_.grant.time.empty() && !vault_.grant.uses;
-    if (!grants && !app_.got_subcommand("run")) {
-      if (!run_.command.empty()) {
-        throw CLI::ValidationError("only `run` and `grant` take a command after --");
+    const bool executes = app_.get_subcommand("sandbox")->got_subcommand("exec");
+    if (!grants && !executes && !app_.got_subcommand("run")) {
+      if (!command_.empty()) {
+        throw CLI::ValidationError(
+            "only `run`, `sandbox exec` and `grant` take a command after --");
       }
-    } else if (run_.command.empty() && (!grants || has_dashes)) {
+    } else if (command_.empty() && (!grants || has_dashes)) {
       throw CLI::ValidationError("the command is missing; put it after --");
-    } else if (run_.command.empty() && has_no_end) {
+    } else if (command_.empty() && has_no_end) {
       throw CLI::ValidationError("a grant needs an end: --for, --uses, or a command after --");
     }
   }
@@ -115,31 +93,9 @@ class CommandLine : CommandTree {
         ->check(CLI::Validator(overlap_fault, ""));
   }
 
-  void add_run() {
-    CLI::App& app =
-        command(app_, "run", "Run one command in a fresh sandbox", with(cli::run, run_));
-    app.add_option("--profile", run_.profile, "The profile to run under (default: default)");
-    app.add_option("--allow", run_.allow, "Also allow this, for this sandbox; may be repeated")
-        ->type_name("RULE")
-        ->allow_extra_args(false);
-    add_preset_option(app, run_.presets);
-    app.add_option("--secret", run_.secrets,
-                   "Send the variable's value to HOST, or under the rules of the preset that knows "
-                   "the variable; the sandbox gets a placeholder")
-        ->type_name("ENV[@HOST]")
-        ->allow_extra_args(false);
-    add_identity_options(app, run_);
-    app.add_option("--isolation", run_.isolation, "The kind of sandbox; only vm in this version");
-    app.add_option("--timeout", run_.timeout, "End the sandbox after this long")
-        ->type_name("DURATION");
-    app.footer(
-        "The command follows --, as in: exeat run --allow example.org -- curl https://example.org");
-    command(group("image", "The image that sandboxes boot"), "build",
-            "Build the default image, unless it is cached", image_build);
-  }
-
   void add_sandbox_commands() {
-    CLI::App& sandbox = group("sandbox", "Sandboxes that the gateway knows");
+    CLI::App& sandbox = group("sandbox", "Long-lived sandboxes, and those that run elsewhere");
+    add_lifecycle_commands(*this, sandbox, launch_);
     CLI::App& add = command(sandbox, "register",
                             "Admit a sandbox that runs elsewhere; prints its token and variables",
                             with(sandbox_register, register_));
@@ -155,7 +111,7 @@ class CommandLine : CommandTree {
       app->add_option("--ca-path", register_.ca_path, "Where the sandbox finds ca-bundle.pem")
           ->type_name("FILE");
     }
-    add_identity_options(add, register_);
+    add_identity_options(add, {register_.name, register_.user, register_.marks, register_.labels});
     add.add_option("--ttl", register_.ttl, "Revoke it after this long")
         ->type_name("DURATION")
         ->check(CLI::Validator(duration_fault, ""));
@@ -219,7 +175,8 @@ class CommandLine : CommandTree {
     if (!extras.empty()) cause = fmt::format("'{}' is not known here", extras.front());
     // What follows the name is most likely the value, which must not be echoed.
     if (!extras.empty() && path == "exeat secret set") cause = "give the value on standard input";
-    if (!extras.empty() && (path == "exeat run" || path == "exeat grant") &&
+    if (!extras.empty() &&
+        (path == "exeat run" || path == "exeat grant" || path == "exeat sandbox exec") &&
         !extras.front().starts_with('-')) {
       cause = "put -- before the command";
     }
@@ -228,9 +185,10 @@ class CommandLine : CommandTree {
   }
 
   CLI::App& app_ = root();
+  std::vector<std::string> command_;
   ServeOptions serve_;
   std::string overlap_ = "7d";
-  RunOptions run_;
+  AllLaunchOptions launch_;
   VaultOptions vault_;
   // For the commands that take nothing else.
   std::string word_;

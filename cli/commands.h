@@ -15,7 +15,8 @@ namespace exeat::cli {
 constexpr int kSuccess = 0;
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
-// `run` and `grant` return their command's status, so their own failures need one apart.
+// `run`, `sandbox exec` and `grant` return their command's status, so their own failures need one
+// apart.
 constexpr int kRunFailure = 125;
 
 struct Context {
@@ -29,20 +30,6 @@ struct Context {
 struct ServeOptions {
   // Started by `run`: no TCP listeners, and it exits when idle.
   bool on_demand = false;
-};
-
-struct RunOptions {
-  std::string profile;
-  std::string name;
-  std::string user;
-  std::vector<std::string> allow;
-  std::vector<std::string> presets;
-  std::vector<std::string> secrets;
-  std::vector<std::string> marks;
-  std::vector<std::string> labels;
-  std::string isolation;
-  std::string timeout;
-  std::vector<std::string> command;
 };
 
 struct SecretOptions {
@@ -110,8 +97,6 @@ struct LogOptions {
 
 Result<int> init(const Context& context);
 Result<int> serve(const Context& context, const ServeOptions& options);
-Result<int> run(const Context& context, const RunOptions& options);
-Result<int> image_build(const Context& context);
 Result<int> reload(const Context& context);
 Result<int> print_ca(const Context& context);
 Result<int> rotate_ca(const Context& context, const std::string& overlap);

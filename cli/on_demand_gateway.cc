@@ -62,8 +62,8 @@ std::string_view without_prefix(std::string_view line) {
 // operator runs changes only when told to.
 Result<> catch_up_with_config(admin::Client& gateway) {
   const json::value about = EXEAT_TRY(gateway.call("GET", "/v1/gateway"));
-  const auto on_disk = config::load(text_at(about, "config"));
-  if (on_disk && (*on_disk)->revision == text_at(about, "revision")) return {};
+  const auto on_disk = config::revision_of(text_at(about, "config"));
+  if (on_disk && *on_disk == text_at(about, "revision")) return {};
   if (flag_at(about, "on_demand")) {
     EXEAT_TRY(gateway.call("POST", "/v1/gateway/reload"));
   } else {

@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "admin/message_reader.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/result.h"
 #include "base/url.h"
+#include "gateway/http/message_reader.h"
 
 namespace exeat::cli {
 
@@ -33,7 +33,7 @@ class RedirectCatcher {
  private:
   struct Visitor {
     UniqueFd socket;
-    admin::MessageReader reader{gateway::Http1Parser::Kind::kRequests, 0};
+    gateway::MessageReader reader{gateway::Http1Parser::Kind::kRequests, 0};
   };
 
   static bool is_done_with(Visitor& visitor, const Take& take);

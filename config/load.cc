@@ -106,11 +106,14 @@ Result<> read_sections(const Node& root, Snapshot& snapshot) {
   return {};
 }
 
+std::string revision_in(std::string_view bytes) {
+  return sha256(bytes).hex().substr(0, kRevisionDigits);
+}
+
 Result<Snapshot> parse(std::string_view bytes, const std::string& file) {
   const std::string text = EXEAT_TRY(clean_text(bytes));
   const Node root = EXEAT_TRY(parse_yaml(text));
-  Snapshot snapshot{.file = canonical_path(file),
-                    .revision = sha256(bytes).hex().substr(0, kRevisionDigits)};
+  Snapshot snapshot{.file = canonical_path(file), .revision = revision_in(bytes)};
   EXEAT_TRY(read_sections(root, snapshot));
   return snapshot;
 }
@@ -122,6 +125,10 @@ Result<std::shared_ptr<const Snapshot>> load(const std::string& file) {
   Result<Snapshot> snapshot = parse(bytes, file);
   if (!snapshot) return Error{printable(file + ':' + snapshot.error().message)};
   return std::make_shared<const Snapshot>(std::move(snapshot).take());
+}
+
+Result<std::string> revision_of(const std::string& file) {
+  return revision_in(EXEAT_TRY(read_file(file, kMaxFileBytes)));
 }
 
 }  // namespace exeat::config

@@ -9,6 +9,7 @@
 #include "config/names.h"
 #include "config/preset_use.h"
 #include "config/rules.h"
+#include "config/sandbox_settings.h"
 
 namespace exeat::config {
 namespace {
@@ -162,14 +163,15 @@ Result<> read_access(const Node& node, Credentials credentials, std::string_view
 Result<Draft> read_draft(const Node& node, const Credentials& credentials,
                          std::string_view file_name) {
   EXEAT_TRY(node.locate(check_name(node.key)));
-  EXEAT_TRY(node.check_keys(
-      {"rules", "presets", "inspect", "detectors", "uninspectable", "limits", "trifecta"}));
+  EXEAT_TRY(node.check_keys({"rules", "presets", "inspect", "detectors", "uninspectable", "limits",
+                             "trifecta", "sandbox"}));
   Draft draft{&node, {.name = node.key}};
   EXEAT_TRY(read_access(node, credentials, file_name, draft.profile));
   draft.inspection.patterns = EXEAT_TRY(read_patterns(node.part("inspect")));
   draft.inspection.choices = EXEAT_TRY(read_choices(node));
   EXEAT_TRY(check_choices(node, draft.profile, draft.inspection.patterns));
   draft.profile.limits = EXEAT_TRY(read_limits(node.part("limits")));
+  draft.profile.sandbox = EXEAT_TRY(read_sandbox_texts(node.part("sandbox")));
   if (const Node* const trifecta = node.find("trifecta")) {
     const size_t chosen = EXEAT_TRY(trifecta->choice({"deny", "ask", "off"}));
     draft.profile.trifecta = static_cast<policy::Trifecta>(chosen);

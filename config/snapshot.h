@@ -105,6 +105,8 @@ struct Profile {
   std::shared_ptr<const inspect::Detectors> canary_detectors;
   policy::Trifecta trifecta = policy::Trifecta::kDeny;
   Limits limits;
+  // Key `sandbox`: see SandboxSettings.
+  std::map<std::string, std::string> sandbox;
   // The config's.
   std::shared_ptr<const vault::Cookbook> cookbook = std::make_shared<const vault::Cookbook>();
   // Set by sum_up_credentials(): whether users, or even sandboxes, differ in what they can use.

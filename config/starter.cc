@@ -33,6 +33,8 @@ profiles:
 #    trifecta: deny
 # What inspection does about each kind of data; see `exeat detectors`.
 #    detectors: {personal: log, injection: log}
+# How `exeat run` and `exeat sandbox create` build its sandboxes.
+#    sandbox: {isolation: vm, cpus: 2, memory: 2GiB, disk: 10GiB, lifetime: 24h, pool: 1}
     rules:
 #      - allow: api.github.com/repos/acme/**
 #        credential: github

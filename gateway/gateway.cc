@@ -59,7 +59,8 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
       registry_(*keep_.store, config_),
       name_saver_(loop, registry_),
       grants_(loop, *keep_.store, registry_, *log_, workers_),
-      sandboxes_(loop, registry_, *keep_.vault, brokerage_.broker(), grants_, *log_, workers_),
+      sandboxes_(loop, keep_.lock.home(), registry_, *keep_.vault, brokerage_.broker(), grants_,
+                 *log_, workers_),
       secrets_(loop, {*keep_.store, *keep_.vault, brokerage_.broker(), registry_, *log_, workers_}),
       rotation_(loop, std::move(parts.authorities), keep_, *log_, workers_),
       drain_timer_(loop, [this] { check_drained(); }) {}

@@ -7,13 +7,13 @@ build_packages=(
   libssl-dev libnghttp2-dev libc-ares-dev node-llhttp
   libyaml-cpp-dev libpsl-dev libidn2-dev
   libre2-dev libvectorscan-dev zlib1g-dev libbrotli-dev libzstd-dev
-  libargon2-dev libsqlite3-dev libcjose-dev libjansson-dev libpugixml-dev
+  libargon2-dev libsqlite3-dev libcjose-dev libjansson-dev libpugixml-dev libseccomp-dev
 )
 
 # Booting a sandbox, building its image, and the demonstration.
 run_packages=(
-  qemu-system-x86 bubblewrap nftables iproute2
-  mmdebstrap uidmap erofs-utils lz4
+  qemu-system-x86 runsc bubblewrap nftables iproute2 e2fsprogs libnss3-tools
+  mmdebstrap uidmap erofs-utils lz4 skopeo umoci
   ca-certificates python3 openssl git curl
 )
 

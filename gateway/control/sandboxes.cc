@@ -1,12 +1,12 @@
 #include "gateway/control/sandboxes.h"
 
+#include <unistd.h>
+
 #include "base/diagnostics.h"
 #include "base/encoding.h"
 #include "base/random.h"
 #include "gateway/identity/process_identity.h"
-#include "gateway/keys/keyring.h"
 #include "gateway/net/socket.h"
-#include "inspect/inspector.h"
 
 namespace exeat::gateway {
 namespace {
@@ -57,29 +57,32 @@ Result<> first_failure(std::initializer_list<Result<>> results) {
 
 }  // namespace
 
-Sandboxes::Sandboxes(EventLoop& loop, Registry& registry, vault::Vault& vault,
+Sandboxes::Sandboxes(EventLoop& loop, const Home& home, Registry& registry, vault::Vault& vault,
                      vault::Broker& broker, Grants& grants, audit::Log& log, Workers& workers)
-    : registry_(registry),
+    : home_(home),
+      registry_(registry),
       vault_(vault),
       broker_(broker),
       grants_(grants),
       log_(log),
       workers_(workers),
+      launch_log_(log, broker),
       sweep_timer_(loop, [this] { sweep(); }) {}
 
 Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::string_view kind,
                                          std::string identity, const config::Additions& additions) {
   EXEAT_TRY(check_labels(application.labels));
-  store::SandboxRow row{.name = application.name,
-                        .kind = std::string(kind),
-                        .identity = std::move(identity),
-                        .profile = application.profile.empty()
-                                       ? std::string(config::kDefaultProfile)
-                                       : application.profile,
-                        .user = application.user,
-                        .labels = encode_labels(application.labels),
-                        .profile_claim = application.profile_claim,
-                        .marks = mark_rows(application.marks, {.text = "--mark"})};
+  store::SandboxRow row{
+      .name = application.name,
+      .kind = std::string(kind),
+      .identity = std::move(identity),
+      .profile =
+          application.profile.empty() ? std::string(config::kDefaultProfile) : application.profile,
+      .user = application.user,
+      .names = application.names,
+      .labels = encode_labels(application.labels),
+      .profile_claim = application.profile_claim,
+      .marks = mark_rows(application.marks, {.text = application.cause_of_marks})};
   if (application.lifetime) {
     row.expires = wall_now() + *application.lifetime;
     sweep_by(*row.expires);
@@ -126,7 +129,8 @@ Result<const Sandboxes::Entry*> Sandboxes::launch(const Application& application
   Entry& entry = *EXEAT_TRY(
       add(application, kLaunched, process_identity(launch.supervisor), launch.additions));
   EXEAT_TRY(open_gate(entry, store_and_record_launch(entry, launch, application.actor)));
-  attached_.insert(entry.row.id);
+  if (launch.is_leased) attached_.insert(entry.row.id);
+  sweep_by(wall_now() + std::chrono::seconds(1));
   return &entry;
 }
 
@@ -137,30 +141,14 @@ Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
     secret_names.push_back(launch.additions.secrets.at(secret_names.size()).env);
     EXEAT_TRY(vault_.put({secret_names.back(), secret_owner(entry.row.id)}, value, wall_now()));
   }
-  const auto& profile = entry.standing.profile;
-  const auto plan = std::make_shared<const Plan>(entry.standing);
-  const Keyring keyring(plan,
-                        EXEAT_TRY(unseal_all(broker_, {plan->needs.begin(), plan->needs.end()})));
-  inspect::Findings unused;
-  const inspect::Inspector inspector(*profile->detectors, keyring.secret_set(), unused);
-  const auto masked = [&inspector](std::vector<std::string> texts) {
-    for (std::string& text : texts) text = inspector.for_the_record(text);
-    return texts;
-  };
-
+  const SandboxScanner scanner = EXEAT_TRY(launch_log_.scanner_for(entry));
   audit::Batch batch;
-  describe(batch, "launched", entry.row, actor)
-      .text("isolation", launch.isolation)
-      .text("accelerator", launch.accelerator)
-      .texts("allow", masked(launch.additions.allow))
+  audit::Record record = describe(batch, "launched", entry.row, actor);
+  LaunchLog::add(record, launch.details, scanner);
+  record.texts("allow", scanner.masked(launch.additions.allow))
       .texts("presets", launch.additions.presets)
       .texts("secrets", secret_names);
   describe_marks(batch, entry, actor);
-  batch.add("command")
-      .text("sandbox", entry.row.id)
-      .text("sandbox_name", entry.row.name)
-      .texts("argv", masked(launch.command))
-      .text("actor", actor);
   return log_.append(batch);
 }
 
@@ -222,13 +210,19 @@ Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view 
   return first_failure({stored, recorded});
 }
 
+void Sandboxes::cut_off(Entry& entry) {
+  workers_.stop_listening(entry.row.id);
+  entry.standing.end_reason = "exited";
+  workers_.update(entry.standing);
+}
+
 Result<> Sandboxes::finish(std::string_view id, std::string_view reason,
                            std::optional<int64_t> exit_status, std::string_view actor) {
   Entry& entry = *EXEAT_TRY(registry_.find(id));
   if (entry.row.kind != kLaunched) return fail("only a launched sandbox exits; revoke this one");
-  workers_.stop_listening(entry.row.id);
-  entry.standing.end_reason = "exited";
-  workers_.update(entry.standing);
+  cut_off(entry);
+  const Result<> commands = launch_log_.end_commands_of(entry, actor);
+  unlink(home_.supervisor_socket(entry.row.id).c_str());  // In case its supervisor was killed.
 
   audit::Batch batch;
   audit::Record record = describe(batch, "exited", entry.row, actor);
@@ -236,7 +230,7 @@ Result<> Sandboxes::finish(std::string_view id, std::string_view reason,
   if (exit_status) record.number("exit_status", *exit_status);
   const Result<> recorded = log_.append(batch);
   withdraw_privileges(entry);
-  return first_failure({recorded, discard(entry)});
+  return first_failure({commands, recorded, discard(entry)});
 }
 
 void Sandboxes::withdraw_privileges(const Entry& entry) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "audit/log.h"
+#include "base/home.h"
 #include "gateway/control/grants.h"
+#include "gateway/control/launch_log.h"
 #include "gateway/control/workers.h"
 #include "gateway/identity/claims.h"
 #include "gateway/identity/registry.h"
@@ -33,14 +35,18 @@ class Sandboxes : Pinned {
     policy::Marks marks;
     Labels labels;
     std::string profile_claim;
+    // For a clone: its parent's made-up addresses, and how it came by its marks.
+    std::string names;
+    std::string cause_of_marks = "--mark";
     std::string actor;
   };
 
   struct Launch {
     pid_t supervisor = 0;
-    std::string isolation;
-    std::string accelerator;
-    std::vector<std::string> command;
+    // How it was made, for the record.
+    LaunchLog::Details details;
+    // Whether the caller is its supervisor, and so is known to be there.
+    bool is_leased = false;
     config::Additions additions;
     // One for each of additions.secrets.
     std::vector<Secret> secret_values;
@@ -51,8 +57,8 @@ class Sandboxes : Pinned {
     std::string token;
   };
 
-  Sandboxes(EventLoop& loop, Registry& registry, vault::Vault& vault, vault::Broker& broker,
-            Grants& grants, audit::Log& log, Workers& workers);
+  Sandboxes(EventLoop& loop, const Home& home, Registry& registry, vault::Vault& vault,
+            vault::Broker& broker, Grants& grants, audit::Log& log, Workers& workers);
 
   Result<Registered> register_by_token(const Application& application);
   // For the first connection from a source address, or with a JWT. Each does nothing if the key is
@@ -69,6 +75,8 @@ class Sandboxes : Pinned {
   Result<const Entry*> revoke(std::string_view id_or_name, std::string_view actor);
   // For what the gateway itself has seen the sandbox do.
   Result<> revoke_for(std::string_view id, const Cause& cause);
+  // Takes a launched sandbox's network away for good, ahead of finish().
+  void cut_off(Entry& entry);
   // A launched sandbox is over: nothing of it stays but its records.
   Result<> finish(std::string_view id, std::string_view reason, std::optional<int64_t> exit_status,
                   std::string_view actor);
@@ -77,6 +85,7 @@ class Sandboxes : Pinned {
   // again by itself when more is due.
   void sweep();
   bool any_launched();
+  LaunchLog& launch_log() { return launch_log_; }
 
  private:
   Result<Entry*> add(const Application& application, std::string_view kind, std::string identity,
@@ -95,12 +104,14 @@ class Sandboxes : Pinned {
   Result<> sweep(Entry& entry, WallTime now);
   void sweep_by(WallTime time);
 
+  const Home& home_;
   Registry& registry_;
   vault::Vault& vault_;
   vault::Broker& broker_;
   Grants& grants_;
   audit::Log& log_;
   Workers& workers_;
+  LaunchLog launch_log_;
   std::set<std::string, std::less<>> attached_;
   Timer sweep_timer_;
   WallTime next_sweep_ = WallTime::max();

@@ -1,14 +1,17 @@
 #include "sandbox-launcher/guest/agent.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <csignal>
 
-#include "sandbox-launcher/channel.h"
-#include "sandbox-launcher/guest/system.h"
+#include "sandbox-launcher/channel/channel.h"
+#include "sandbox-launcher/guest/files.h"
 
 namespace exeat::launcher::guest {
 namespace {
@@ -21,105 +24,114 @@ Result<UniqueFd> watch_child_exits() {
   return UniqueFd(EXEAT_TRY(checked(signalfd(-1, &signals, SFD_NONBLOCK), "watch for exits")));
 }
 
-}  // namespace
-
-template <typename Message>
-Result<Message> Agent::receive() {
-  Message message;
-  while (true) {
-    while (const std::optional<Frame> frame = EXEAT_TRY(take_frame(incoming_))) {
-      if (EXEAT_TRY(message.read(*frame))) return message;
-    }
-    Poller poller;
-    poller.watch_readable(channel_.get());
-    poller.wait();
-    if (!receive_some(channel_.get(), incoming_)) return fail("the supervisor has gone");
+// In a process of its own, because files block. It closes the rest, or they would stay open.
+Result<> hand_over_to_files(UniqueFd& socket, ByteQueue& incoming, const Frame& first) {
+  if (EXEAT_TRY(checked(fork(), "start a process for files")) == 0) {
+    dup2(socket.get(), STDIN_FILENO);
+    closefrom(STDERR_FILENO + 1);
+    Channel channel(UniqueFd(STDIN_FILENO), std::nullopt, std::move(incoming));
+    _exit(serve_files(channel, first) ? 0 : 1);
   }
+  socket.reset();
+  incoming.clear();
+  return {};
 }
 
-Result<> Agent::serve() {
-  const Settings settings = EXEAT_TRY(receive<Settings>());
-  EXEAT_TRY(apply(settings));
-  const Command command = EXEAT_TRY(receive<Command>());
-  child_exits_ = EXEAT_TRY(watch_child_exits());
-  child_ = EXEAT_TRY(start_child(command));
-  while (true) {
-    EXEAT_TRY(obey_frames());
-    feed_input();
-    report_exit_once_drained();
+}  // namespace
 
+Result<> Agent::serve(int lifeline) {
+  child_exits_ = EXEAT_TRY(watch_child_exits());
+  while (true) {
     Poller poller;
     watch(poller);
+    poller.watch_readable(lifeline);
     poller.wait();
+    if (poller.readable(lifeline)) return {};
     if (poller.readable(child_exits_.get())) reap_children();
-    if (poller.readable(child_.output.get())) forward(child_.output, FrameType::kOutput);
-    if (poller.readable(child_.errors.get())) forward(child_.errors, FrameType::kErrors);
-    if (!outgoing_.empty() && !send_some(channel_.get(), outgoing_)) return {};
-    if (poller.readable(channel_.get()) && !receive_some(channel_.get(), incoming_)) return {};
+    if (has_passed(next_look())) look_at_limits();
+    for (Request& request : requests_) handle(request, poller);
+    requests_.remove_if([](const Request& request) {
+      return !request.channel && (!request.job || request.job->is_over());
+    });
+    if (!poller.readable(listener_.get())) continue;
+    UniqueFd channel(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    const int on = 1;
+    setsockopt(channel.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    requests_.emplace_back().channel = std::move(channel);
   }
 }
 
 void Agent::watch(Poller& poller) const {
-  poller.watch_readable(channel_.get());
+  poller.watch_readable(listener_.get());
   poller.watch_readable(child_exits_.get());
-  if (!input_.empty()) poller.watch_writable(child_.input.get());
-  if (!outgoing_.empty()) poller.watch_writable(channel_.get());
-  if (outgoing_.size() < kChunkSize) {
-    poller.watch_readable(child_.output.get());
-    poller.watch_readable(child_.errors.get());
+  poller.wake_at(next_look());
+  for (const Request& request : requests_) {
+    poller.watch_readable(request.channel.get());
+    if (!request.outgoing.empty()) poller.watch_writable(request.channel.get());
+    if (request.job) request.job->watch(poller);
   }
 }
 
-Result<> Agent::obey_frames() {
-  while (const std::optional<Frame> frame = EXEAT_TRY(take_frame(incoming_))) {
-    EXEAT_TRY(obey(*frame));
+void Agent::handle(Request& request, const Poller& poller) {
+  bool is_open = !poller.readable(request.channel.get()) ||
+                 receive_some(request.channel.get(), request.incoming);
+  if (const Result<> obeyed = obey_frames(request); !obeyed) {
+    put_frame(request.outgoing, FrameType::kFailed, obeyed.error().message);
+    request.incoming.clear();
+  }
+  if (request.job) request.job->handle(poller);
+  if (request.channel && !request.outgoing.empty()) {
+    is_open = is_open && send_some(request.channel.get(), request.outgoing);
+  }
+  if (is_open) return;
+  request.channel.reset();
+  if (!request.job) return;
+  request.job->kill_command();
+  request.job->let_go();
+}
+
+Result<> Agent::obey_frames(Request& request) {
+  while (const std::optional<Frame> frame = EXEAT_TRY(take_frame(request.incoming))) {
+    EXEAT_TRY(request.job ? request.job->obey(*frame) : obey(request, *frame));
   }
   return {};
 }
 
-Result<> Agent::obey(const Frame& frame) {
-  switch (frame.type) {
-    case FrameType::kInput: input_.append(frame.payload); break;
-    case FrameType::kInputEnd: input_ended_ = true; break;
-    case FrameType::kSignal:
-      send_signal(static_cast<int>(EXEAT_TRY(number_in(frame, NSIG))));
-      break;
-    case FrameType::kResize: resize_terminal(child_.output.get(), EXEAT_TRY(size_in(frame))); break;
-    case FrameType::kOutputClosed: child_.output.reset(); break;
-    case FrameType::kErrorsClosed: child_.errors.reset(); break;
-    default: return unexpected(frame);
+Result<> Agent::obey(Request& request, const Frame& frame) {
+  if (frame.type <= FrameType::kApplySettings) {
+    return EXEAT_TRY(request.settings.read(frame)) ? adopt_settings(request) : Result<>();
   }
+  if (frame.type <= FrameType::kStart) {
+    return EXEAT_TRY(request.command.read(frame)) ? start_command(request) : Result<>();
+  }
+  if (frame.type != FrameType::kKillAll) {
+    return hand_over_to_files(request.channel, request.incoming, frame);
+  }
+  kill(-1, SIGKILL);
+  put_frame(request.outgoing, FrameType::kDone);
   return {};
 }
 
-void Agent::send_signal(int signal) const {
-  // A request to stop is for the whole job, as from a terminal. Just after the fork it has no
-  // group.
-  const bool for_group = signal != SIGUSR1 && signal != SIGUSR2;
-  if (!for_group || kill(-child_.pid, signal) != 0) kill(child_.pid, signal);
+Result<> Agent::adopt_settings(Request& request) {
+  const Settings settings = std::exchange(request.settings, {});
+  // A clone's commands run on, though whoever started them is not at the other end.
+  for (Request& other : requests_) {
+    if (settings.hostname.empty() || &other == &request) continue;
+    other.channel.reset();
+    if (other.job) other.job->let_go();
+  }
+  EXEAT_TRY(apply(settings));
+  put_frame(request.outgoing, FrameType::kDone);
+  return {};
 }
 
-void Agent::feed_input() {
-  if (!child_.input) return;
-  if (!input_.empty()) {
-    // Init ignores SIGPIPE, as it does every signal that it has no handler for.
-    const ssize_t count = write(child_.input.get(), input_.view().data(), input_.size());
-    if (count < 0 && !can_retry()) child_.input.reset();
-    if (count <= 0) return;
-    input_.consume(count);
-    put_number(outgoing_, FrameType::kInputTaken, count);
-  }
-  if (input_.empty() && input_ended_) child_.input.reset();
-}
-
-void Agent::forward(UniqueFd& stream, FrameType type) {
-  std::array<char, kChunkSize> chunk;
-  const ssize_t count = read(stream.get(), chunk.data(), chunk.size());
-  if (count > 0) {
-    put_frame(outgoing_, type, {chunk.data(), static_cast<size_t>(count)});
-  } else if (count == 0 || !can_retry()) {
-    stream.reset();
-  }
+Result<> Agent::start_command(Request& request) {
+  // What has happened until now is not this command's doing.
+  if (has_passed(guard_.next_look(true))) look_at_limits();
+  Child child = EXEAT_TRY(start_child(request.command, guard_));
+  request.job.emplace(std::move(child), guard_.counts(), request.outgoing);
+  put_frame(request.outgoing, FrameType::kStarted);
+  return {};
 }
 
 void Agent::reap_children() {
@@ -127,18 +139,25 @@ void Agent::reap_children() {
   if (read(child_exits_.get(), &notice, sizeof notice) < 0) return;
   int status = 0;
   for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (pid != child_.pid) continue;
-    unreported_status_ =
-        WIFSIGNALED(status) ? kSignalStatusBase + WTERMSIG(status) : WEXITSTATUS(status);
-    // What the command left running would hold its streams open for ever.
-    kill(-1, SIGKILL);
+    for (Request& request : requests_) {
+      if (!request.job || !request.job->is_heard() || request.job->pid() != pid) continue;
+      if (status != 0) look_at_limits();
+      request.job->note_exit(WIFSIGNALED(status) ? kSignalStatusBase + WTERMSIG(status)
+                                                 : WEXITSTATUS(status));
+    }
   }
 }
 
-void Agent::report_exit_once_drained() {
-  if (!unreported_status_ || child_.output || child_.errors) return;
-  put_number(outgoing_, FrameType::kExit, *unreported_status_);
-  unreported_status_.reset();
+void Agent::look_at_limits() {
+  const Guard::Counts& counts = guard_.look();
+  for (Request& request : requests_) {
+    if (request.job) request.job->note_limits(counts);
+  }
+}
+
+std::optional<Instant> Agent::next_look() const {
+  return guard_.next_look(std::ranges::any_of(
+      requests_, [](const Request& request) { return request.job && request.job->is_heard(); }));
 }
 
 }  // namespace exeat::launcher::guest

@@ -1,47 +1,52 @@
 #pragma once
 
+#include <list>
 #include <optional>
+#include <utility>
 
 #include "base/byte_queue.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/pinned.h"
 #include "base/result.h"
-#include "sandbox-launcher/guest/child.h"
-#include "sandbox-launcher/poller.h"
-#include "sandbox-launcher/protocol.h"
+#include "sandbox-launcher/guest/job.h"
 
 namespace exeat::launcher::guest {
 
-// The guest's end of the control channel.
-class Agent {
+// The guest's end of every channel. Commands are served by this one process, which as init no
+// command can kill.
+class Agent : Pinned {
  public:
-  explicit Agent(UniqueFd channel) : channel_(std::move(channel)) {}
+  Agent(UniqueFd listener, Guard guard)
+      : listener_(std::move(listener)), guard_(std::move(guard)) {}
 
-  // Applies the settings, runs the command and reports how it ended. Returns when the supervisor
-  // has gone, which as a rule ends the guest first.
-  Result<> serve();
+  // Returns only on a failure, or when the pipe `lifeline`, if there is one, has no reader.
+  Result<> serve(int lifeline);
 
  private:
-  // Waits for a whole Settings or Command.
-  template <typename Message>
-  Result<Message> receive();
+  struct Request : Pinned {
+    UniqueFd channel;
+    ByteQueue incoming;
+    ByteQueue outgoing;
+    Settings settings;
+    Command command;
+    std::optional<Job> job;
+  };
 
   void watch(Poller& poller) const;
-  Result<> obey_frames();
-  Result<> obey(const Frame& frame);
-  void send_signal(int signal) const;
-  void feed_input();
-  void forward(UniqueFd& stream, FrameType type);
+  void handle(Request& request, const Poller& poller);
+  Result<> obey_frames(Request& request);
+  Result<> obey(Request& request, const Frame& frame);
+  Result<> adopt_settings(Request& request);
+  Result<> start_command(Request& request);
   void reap_children();
-  void report_exit_once_drained();
+  void look_at_limits();
+  std::optional<Instant> next_look() const;
 
-  UniqueFd channel_;
-  ByteQueue incoming_;
-  ByteQueue outgoing_;
+  UniqueFd listener_;
+  Guard guard_;
   UniqueFd child_exits_;
-  Child child_;
-  ByteQueue input_;
-  bool input_ended_ = false;
-  std::optional<int> unreported_status_;
+  std::list<Request> requests_;
 };
 
 }  // namespace exeat::launcher::guest

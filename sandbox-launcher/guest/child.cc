@@ -8,14 +8,11 @@
 #include <array>
 #include <vector>
 
-#include "sandbox-launcher/exec.h"
 #include "sandbox-launcher/guest/system.h"
+#include "sandbox-launcher/host/exec.h"
 
 namespace exeat::launcher::guest {
 namespace {
-
-constexpr int kCannotRun = 126;
-constexpr int kNotFound = 127;
 
 // The command's ends: standard input, output and error.
 using Streams = std::array<UniqueFd, 3>;
@@ -61,26 +58,36 @@ void leave_the_agent(const Streams& streams) {
   reset_signals();
 }
 
+[[noreturn]] void give_up(std::string_view why, int status) {
+  fmt::print(stderr, "exeat: {}\n", why);
+  _exit(status);
+}
+
 [[noreturn]] void become(Command command) {
   std::vector<char*> variables = pointers_to(command.environment);
   environ = variables.data();  // Here, so that the program is looked for in the command's PATH.
   const std::vector<char*> arguments = pointers_to(command.arguments);
-  if (chdir("/root") == 0) execvp(arguments[0], arguments.data());
+  const Result<int> entered = checked(chdir(command.folder.c_str()),
+                                      fmt::format("enter {} in the sandbox", command.folder));
+  if (!entered) give_up(entered.error().message, kCannotRun);
+  execvp(arguments[0], arguments.data());
   const int reason = errno;
-  fmt::print(stderr, "exeat: cannot run {} in the sandbox: {}\n", arguments[0], errno_text(reason));
-  _exit(reason == ENOENT ? kNotFound : kCannotRun);
+  give_up(fmt::format("cannot run {} in the sandbox: {}", arguments[0], errno_text(reason)),
+          reason == ENOENT ? kNotFound : kCannotRun);
 }
 
 }  // namespace
 
-Result<Child> start_child(const Command& command) {
+Result<Child> start_child(const Command& command, const Guard& guard) {
   if (command.arguments.empty()) return fail("the command is empty");
   Child child;
   Streams streams;
   EXEAT_TRY(open_streams(command, child, streams));
   child.pid = EXEAT_TRY(checked(fork(), "start the command"));
   if (child.pid == 0) {
+    const Result<> confined = guard.confine_self();
     leave_the_agent(streams);
+    if (!confined) give_up(confined.error().message, kCannotRun);
     become(command);
   }
   return child;

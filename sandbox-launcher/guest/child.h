@@ -4,7 +4,8 @@
 
 #include "base/file.h"
 #include "base/result.h"
-#include "sandbox-launcher/protocol.h"
+#include "sandbox-launcher/channel/protocol.h"
+#include "sandbox-launcher/guest/guard.h"
 
 namespace exeat::launcher::guest {
 
@@ -19,7 +20,7 @@ struct Child {
 };
 
 // A program that cannot be run is no error here: it exits with 126 or 127, as in a shell.
-Result<Child> start_child(const Command& command);
+Result<Child> start_child(const Command& command, const Guard& guard);
 
 void resize_terminal(int terminal, WindowSize size);
 

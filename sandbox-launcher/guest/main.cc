@@ -1,40 +1,64 @@
-// The guest's init: prepares the system, waits for its supervisor and runs one command.
+// The guest's init: prepares the system, and then serves the host.
 
-#include <netinet/tcp.h>
 #include <sys/reboot.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <termios.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <algorithm>
+#include <csignal>
+#include <string_view>
+#include <utility>
 
+#include "base/file.h"
+#include "base/result.h"
+#include "sandbox-launcher/channel/layout.h"
 #include "sandbox-launcher/guest/agent.h"
-#include "sandbox-launcher/guest/system.h"
-#include "sandbox-launcher/layout.h"
+#include "sandbox-launcher/guest/filter.h"
+#include "sandbox-launcher/guest/root.h"
 
 namespace exeat::launcher::guest {
 namespace {
 
-// Only the supervisor can connect: nothing else runs here yet, and the listener then closes.
-Result<UniqueFd> accept_supervisor() {
-  const std::string_view action = "listen for the supervisor";
-  const UniqueFd listener(EXEAT_TRY(checked(socket(AF_INET, SOCK_STREAM, 0), action)));
-  const sockaddr address = socket_address(kGuestAddress, kAgentPort);
-  const int on = 1;
-  EXEAT_TRY(checked(setsockopt(listener.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), action));
+Result<UniqueFd> listen_for_the_host() {
+  const std::string_view action = "listen for the host";
+  UniqueFd listener(EXEAT_TRY(checked(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0), action)));
+  const sockaddr address = socket_address("0.0.0.0", kAgentPort);
   EXEAT_TRY(checked(bind(listener.get(), &address, sizeof address), action));
-  EXEAT_TRY(checked(listen(listener.get(), 1), action));
-  EXEAT_TRY(write_all(STDOUT_FILENO, fmt::format("{}\n", kAgentReady), "the console"));
-  return UniqueFd(EXEAT_TRY(checked(accept(listener.get(), nullptr, nullptr), action)));
+  EXEAT_TRY(checked(listen(listener.get(), SOMAXCONN), action));
+  return listener;
+}
+
+// So that neither busy commands nor many of them keep the agent from answering.
+void make_room() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::min<rlim_t>(files.rlim_max, 65536);
+  setrlimit(RLIMIT_NOFILE, &files);
+  static_cast<void>(signal(SIGPIPE, SIG_IGN));
 }
 
 Result<> run() {
-  EXEAT_TRY(enter_image());
-  EXEAT_TRY(start_network());
-  Agent agent(EXEAT_TRY(accept_supervisor()));
-  return agent.serve();
+  const Setup setup = EXEAT_TRY(Setup::from_environment());
+  make_room();
+  UniqueFd group = EXEAT_TRY(enter_image(setup));
+  EXEAT_TRY(make_folders(kRootHome));
+  EXEAT_TRY(write_file({"/etc/resolv.conf", fmt::format("nameserver {}\n", kHostAddress)}));
+  if (setup.isolation == Isolation::kVm) {
+    EXEAT_TRY(start_network());
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+  }
+  if (setup.isolation == Isolation::kProcess) EXEAT_TRY(filter_system_calls());
+  UniqueFd listener = EXEAT_TRY(listen_for_the_host());
+  EXEAT_TRY(write_all(STDOUT_FILENO, fmt::format("{}\n", kAgentReady), "the console"));
+  // No signal that a dying supervisor causes can end the init of a namespace under another user.
+  const int lifeline = setup.isolation == Isolation::kProcess ? STDOUT_FILENO : -1;
+  return Agent(std::move(listener), Guard(setup, std::move(group))).serve(lifeline);
 }
 
 }  // namespace
+
 }  // namespace exeat::launcher::guest
 
 int main() {
@@ -47,5 +71,6 @@ int main() {
     fmt::print(stderr, "exeat-agent: {}\n", served.error().message);
     tcdrain(STDERR_FILENO);
   }
-  return reboot(RB_POWER_OFF);
+  // A monitor ends when its guest restarts. No other kind of guest has the right.
+  return reboot(RB_AUTOBOOT);
 }

@@ -5,83 +5,22 @@
 #include <net/if.h>
 #include <net/route.h>
 #include <sys/ioctl.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
-#include <ctime>
-#include <string>
+#include <cstdlib>
+#include <filesystem>
 
-#include "sandbox-launcher/layout.h"
+#include "base/ascii.h"
+#include "base/clock.h"
+#include "sandbox-launcher/channel/layout.h"
 
 namespace exeat::launcher::guest {
 namespace {
-
-struct Mount {
-  const char* type;
-  const char* folder;
-  const char* options = "";
-  const char* source = "none";
-  unsigned long flags = 0;
-};
-
-constexpr auto kImageMounts = std::to_array<Mount>({
-    {.type = "devtmpfs", .folder = "/dev"},
-    {.type = "erofs", .folder = "/image", .source = "/dev/vda", .flags = MS_RDONLY},
-    {.type = "tmpfs", .folder = "/changes", .options = "mode=755,size=75%"},
-});
-constexpr Mount kRootMount{
-    .type = "overlay",
-    .folder = "/root",
-    .options = "lowerdir=/image,upperdir=/changes/upper,workdir=/changes/work,redirect_dir=on"};
-constexpr auto kSystemMounts = std::to_array<Mount>({
-    {.type = "proc", .folder = "/proc"},
-    {.type = "sysfs", .folder = "/sys"},
-    {.type = "devtmpfs", .folder = "/dev"},
-    {.type = "devpts", .folder = "/dev/pts", .options = "gid=5,mode=620"},
-    {.type = "tmpfs", .folder = "/dev/shm"},
-});
-
-struct Link {
-  const char* name;
-  const char* target;
-};
-
-constexpr auto kDeviceLinks = std::to_array<Link>({
-    {.name = "/dev/fd", .target = "/proc/self/fd"},
-    {.name = "/dev/stdin", .target = "/proc/self/fd/0"},
-    {.name = "/dev/stdout", .target = "/proc/self/fd/1"},
-    {.name = "/dev/stderr", .target = "/proc/self/fd/2"},
-});
-
-Result<> make_folder(const char* path) {
-  if (!path_exists(path)) EXEAT_TRY(checked(mkdir(path, 0755), fmt::format("make {}", path)));
-  return {};
-}
-
-Result<> add(const Mount& entry) {
-  EXEAT_TRY(make_folder(entry.folder));
-  EXEAT_TRY(checked(mount(entry.source, entry.folder, entry.type, entry.flags, entry.options),
-                    fmt::format("mount {}", entry.folder)));
-  return {};
-}
-
-Result<> load_module(std::string_view name) {
-  const std::string path = fmt::format("/{}.ko", name);
-  const UniqueFd file(EXEAT_TRY(checked(open(path.c_str(), O_RDONLY | O_CLOEXEC), "open " + path)));
-  EXEAT_TRY(checked(syscall(SYS_finit_module, file.get(), "", 0), "load " + path));
-  return {};
-}
-
-// `mode` is O_TRUNC or O_APPEND.
-Result<> write_file(const std::string& path, int mode, std::string_view text) {
-  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | mode;
-  const UniqueFd file(EXEAT_TRY(checked(open(path.c_str(), flags, 0644), "open " + path)));
-  return write_all(file.get(), text, path);
-}
 
 Result<> start_interface(int control, std::string_view name, const char* ip, const char* netmask) {
   ifreq request{};
@@ -114,37 +53,48 @@ Result<> seed_generator(std::string_view entropy) {
   return {};
 }
 
-Result<> set_hostname(const std::string& name) {
-  EXEAT_TRY(checked(sethostname(name.data(), name.size()), "set the host name"));
-  EXEAT_TRY(write_file("/etc/hostname", O_TRUNC, name + '\n'));
-  return write_file("/etc/hosts", O_TRUNC,
-                    fmt::format("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 {}\n", name));
-}
-
-// What update-ca-certificates would do, which takes seconds; running it later keeps the CA.
-Result<> trust(const std::string& certificate) {
-  EXEAT_TRY(write_file("/usr/local/share/ca-certificates/exeat.crt", O_TRUNC, certificate));
-  return write_file(kTrustBundle, O_APPEND, certificate);
+std::string_view variable(const char* name) {
+  const char* const value = secure_getenv(name);
+  return value != nullptr ? value : "";
 }
 
 }  // namespace
 
-Result<> enter_image() {
-  for (const std::string_view name : kKernelModules) EXEAT_TRY(load_module(name));
-  for (const Mount& entry : kImageMounts) EXEAT_TRY(add(entry));
-  EXEAT_TRY(make_folder("/changes/upper"));
-  EXEAT_TRY(make_folder("/changes/work"));
-  EXEAT_TRY(add(kRootMount));
+Result<Setup> Setup::from_environment() {
+  constexpr auto kNames = std::to_array<std::string_view>({"vm", "gvisor", "process"});
+  const auto* const name = std::ranges::find(kNames, variable("exeat_isolation"));
+  if (name == kNames.end()) return fail("it was started without exeat_isolation");
+  const auto number = [](const char* key) { return parse_decimal(variable(key)).value_or(0); };
+  return Setup{.isolation = static_cast<Isolation>(name - kNames.begin()),
+               .shape = {.memory = number("exeat_memory"),
+                         .disk = number("exeat_disk"),
+                         .processes = number("exeat_processes")}};
+}
 
-  EXEAT_TRY(checked(chdir(kRootMount.folder), "enter the image"));
-  EXEAT_TRY(checked(mount(".", "/", nullptr, MS_MOVE, nullptr), "make the image the root"));
-  EXEAT_TRY(checked(chroot("."), "make the image the root"));
-
-  for (const Mount& entry : kSystemMounts) EXEAT_TRY(add(entry));
-  for (const Link& link : kDeviceLinks) {
-    EXEAT_TRY(checked(symlink(link.target, link.name), fmt::format("make {}", link.name)));
-  }
+Result<> make_folders(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) return fail("cannot make {}: {}", path, error.message());
   return {};
+}
+
+Result<UniqueFd> create(const std::string& path, bool append) {
+  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (append ? O_APPEND : O_EXCL);
+  UniqueFd file(open(path.c_str(), flags, 0644));
+  if (file) return file;
+  if (errno == EEXIST) unlink(path.c_str());
+  EXEAT_TRY(make_folders(parent_folder(path)));
+  return UniqueFd(EXEAT_TRY(checked(open(path.c_str(), flags, 0644), "write " + path)));
+}
+
+Result<> write_file(const Settings::File& file) {
+  const UniqueFd created = EXEAT_TRY(create(file.path, file.is_appended));
+  return write_all(created.get(), file.bytes, file.path);
+}
+
+Result<> write_setting(const std::string& path, std::string_view value) {
+  const UniqueFd file(EXEAT_TRY(checked(open(path.c_str(), O_WRONLY | O_CLOEXEC), "open " + path)));
+  return write_all(file.get(), value, path);
 }
 
 Result<> start_network() {
@@ -156,14 +106,16 @@ Result<> start_network() {
                 .rt_genmask = socket_address("0.0.0.0"),
                 .rt_flags = RTF_UP | RTF_GATEWAY};
   EXEAT_TRY(checked(ioctl(control.get(), SIOCADDRT, &route), "add the default route"));
-  return write_file("/etc/resolv.conf", O_TRUNC, fmt::format("nameserver {}\n", kHostAddress));
+  return {};
 }
 
 Result<> apply(const Settings& settings) {
-  EXEAT_TRY(set_clock(settings.clock));
-  EXEAT_TRY(seed_generator(settings.entropy));
-  EXEAT_TRY(set_hostname(settings.hostname));
-  return trust(settings.authority);
+  if (settings.clock) EXEAT_TRY(set_clock(*settings.clock));
+  if (!settings.entropy.empty()) EXEAT_TRY(seed_generator(settings.entropy));
+  const std::string& name = settings.hostname;
+  if (!name.empty()) EXEAT_TRY(checked(sethostname(name.data(), name.size()), "set the host name"));
+  for (const Settings::File& file : settings.files) EXEAT_TRY(write_file(file));
+  return {};
 }
 
 }  // namespace exeat::launcher::guest

@@ -1,14 +1,27 @@
 #pragma once
 
 #include <cerrno>
+#include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/file.h"
 #include "base/result.h"
-#include "sandbox-launcher/protocol.h"
+#include "sandbox-launcher/channel/protocol.h"
+#include "sandbox-launcher/channel/shape.h"
 
-// Turning a freshly booted kernel into a sandbox.
+// What every part of the agent needs of the system that it runs on.
 namespace exeat::launcher::guest {
+
+enum class Isolation : uint8_t { kVm, kGvisor, kProcess };
+
+struct Setup {
+  Isolation isolation{};
+  Shape shape;
+
+  // From what Shape::variables() made.
+  static Result<Setup> from_environment();
+};
 
 // Passes on what a system call returned, or fails with "cannot `action`" and the reason.
 template <typename T>
@@ -17,9 +30,14 @@ Result<T> checked(T returned, std::string_view action) {
   return returned;
 }
 
-// Leaves the initramfs for the image, under an overlay that keeps changes in memory.
-Result<> enter_image();
-// Gives the guest its address, and makes the host its one route and its resolver.
+// Each makes the folders on the way. A file that is not appended to is replaced, even a link.
+Result<> make_folders(const std::string& path);
+Result<UniqueFd> create(const std::string& path, bool append = false);
+Result<> write_file(const Settings::File& file);
+// For the kernel's own files.
+Result<> write_setting(const std::string& path, std::string_view value);
+
+// Gives a virtual machine its address, and makes the host its one route.
 Result<> start_network();
 Result<> apply(const Settings& settings);
 

@@ -1,4 +1,4 @@
-"""`exeat run`, on real microVMs. A boot takes seconds, so each test checks much."""
+"""`exeat run`, on real microVMs. runtime/ has the other back ends, and sandboxes that stay."""
 
 import fcntl
 import os
@@ -89,7 +89,7 @@ def test_the_gateway_is_the_only_way_out_and_each_sandbox_has_its_own_rights(lab
     inside = first.ask("env; cat /proc/cmdline /proc/1/environ /etc/resolv.conf /etc/hosts")
     assert placeholder and "TERM=vt100" in inside
     assert not any(text in inside for text in (SECRET, "stays-outside", str(lab.folder)))
-    assert first.ask("ls /etc/apt/apt.conf.d").split() == ["01autoremove", "70debconf"]
+    assert first.ask("ls /etc/apt/apt.conf.d").split() == ["01autoremove", "10exeat", "70debconf"]
     assert abs(int(first.ask("date +%s")) - time.time()) < 60
 
     assert first.ask(f'{CURL} -H "x-api-key: $API_KEY" https://api.test/mine') == "ok"
@@ -301,8 +301,7 @@ def test_the_program_works_copied_alone_and_without_capabilities(lab, start):
         (("--preset", "npm,pipy"), "did you mean 'pypi'?"),
         (("--timeout", "soon"), "--timeout"),
         (("--timeout", "0"), "--timeout"),
-        (("--isolation", "gvisor"), "gvisor is not supported by this version"),
-        (("--isolation", "chroot"), "use --isolation vm"),
+        (("--isolation", "chroot"), "gvisor"),
         (("--profile", "absent"), "absent"),
         (("--allow", "ftp://api.test"), "ftp"),
     ],

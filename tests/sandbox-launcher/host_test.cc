@@ -6,11 +6,12 @@
 
 #include <array>
 
-#include "sandbox-launcher/embedded.h"
-#include "sandbox-launcher/image.h"
-#include "sandbox-launcher/initramfs.h"
-#include "sandbox-launcher/launcher.h"
-#include "sandbox-launcher/process.h"
+#include "sandbox-launcher/backends/initramfs.h"
+#include "sandbox-launcher/host/embedded.h"
+#include "sandbox-launcher/host/process.h"
+#include "sandbox-launcher/host/storage.h"
+#include "sandbox-launcher/images/image_store.h"
+#include "sandbox-launcher/supervisor/boot.h"
 #include "tests/support/scratch.h"
 
 namespace exeat::launcher {
@@ -20,17 +21,19 @@ using testing::check_error;
 using testing::contains;
 using testing::must;
 
-constexpr std::string_view kRecipe = R"(
+constexpr std::string_view kRecipe = R"sh(
   echo built >>"${1%/*}/../builds"
-  mkdir "$1" && cd "$1" && shift && touch vmlinux root.erofs
-  for module; do echo "code of $module" >"$module.ko"; done
-)";
+  cd "$1" && shift && touch vmlinux stores
+  { head -c 1024 /dev/zero; printf '\xe2\xe1\xf5\xe0'; head -c 64 /dev/zero; } >root.erofs
+  echo "sha256:$(echo "$@" | cat - /dev/fd/3 | sha256sum | cut -c-64)" >digest
+  for module in "${@:3}"; do echo "code of $module" >"$module.ko"; done
+)sh";
 
 TEST_CASE("a program gets only the variables and descriptors that it is given") {
   const UniqueFd inheritable(fcntl(STDERR_FILENO, F_DUPFD, 40));
   const std::string script =
       fmt::format("echo ${{HOME-no home}} $(cat) $(ls /dev/fd/{} 2>&1); false", inheritable.get());
-  const Result<> ran = run_to_end({"/bin/sh", "-c", script}, "input");
+  const Result<std::string> ran = run_to_end({{"/bin/sh", "-c", script}}, "input");
   REQUIRE_FALSE(ran.ok());
   CHECK(contains(ran.error().message, "no home input"));
   CHECK(contains(ran.error().message, "No such file"));
@@ -55,82 +58,101 @@ TEST_CASE("a missing program is named with its package") {
   check_error(find_program("no-such-program", "its-package"), "install the package its-package");
 }
 
-TEST_CASE("an image is built once for each recipe") {
+TEST_CASE("the default image is built once for each recipe") {
   const testing::Scratch scratch;
   const std::string cache = scratch.path("cache");
-  const Image image = must(cached_image(cache, kRecipe));
-  CHECK(must(cached_image(cache, kRecipe)).folder == image.folder);
+  const ImageStore store(cache, kRecipe);
+  const Image image = must(store.find(""));
+  CHECK(must(store.find("default")).folder == image.folder);
   CHECK(testing::contents(cache + "/builds") == "built\n");
-  CHECK(must(cached_image(cache, std::string(kRecipe) + "# changed")).folder != image.folder);
+  const std::string changed = std::string(kRecipe) + "# changed";
+  CHECK(must(ImageStore(cache, changed).find("")).folder != image.folder);
 
-  check_error(cached_image(cache, "exit 1"), "cannot build the sandbox image");
+  check_error(ImageStore(cache, "exit 1").find(""), "cannot make the sandbox image");
   unlink(image.root().c_str());
-  check_error(cached_image(cache, kRecipe), "remove " + image.folder);
+  check_error(store.find(""), "remove " + image.folder);
+}
+
+TEST_CASE("an image is found by its name or its digest, and a name moves") {
+  const testing::Scratch scratch;
+  const ImageStore store(scratch.path("cache"), kRecipe);
+  const Image first = must(store.build({"make"}, "team/tools:1"));
+  CHECK(must(store.find("team/tools:1")).digest == first.digest);
+  const Image second = must(store.build({"golang"}, "team/tools:1"));
+  CHECK(must(store.find("team/tools:1")).digest == second.digest);
+  CHECK(must(store.find(first.digest.substr(7, 8))).digest == first.digest);
+
+  check_error(store.build({"make;reboot"}, ""), "no name of a Debian package");
+  check_error(store.find("../images"), "there is no image");
+  CHECK(must(store.remove("team/tools:1")) == second.digest);
+  CHECK(store.list().size() == 1);
+}
+
+TEST_CASE("a draft appears whole or not at all") {
+  const testing::Scratch scratch;
+  const std::string parent = scratch.path("parent");
+  must(Draft::begin(parent));
+  CHECK(std::filesystem::is_empty(parent));
+  {
+    const Draft draft = must(Draft::begin(parent));
+    testing::overwrite(draft.path() + "/file", "bytes");
+    CHECK(names_in(parent).empty());
+    must(draft.commit("whole"));
+  }
+  CHECK(testing::contents(parent + "/whole/file") == "bytes");
 }
 
 TEST_CASE("the initramfs holds the agent and the modules") {
   const testing::Scratch scratch;
   const std::string archive =
-      must(make_initramfs(must(cached_image(scratch.path("cache"), kRecipe))));
+      must(make_initramfs(must(ImageStore(scratch.path("cache"), kRecipe).find(""))));
   CHECK(guest_agent().starts_with("\177ELF"));
   CHECK(archive.find(guest_agent()) % 4 == 0);
   CHECK(archive.find("code of erofs") % 4 == 0);
   CHECK(contains(archive, "TRAILER!!!"));
 }
 
+class ScriptGuest : public Guest {
+ public:
+  explicit ScriptGuest(Process process) : process_(std::move(process)) {}
+  Result<> pause() override { return {}; }
+  Result<> resume() override { return {}; }
+  Result<> save(const std::string& /*folder*/) override { return {}; }
+
+ private:
+  Process process_;
+};
+
 class ScriptBackend : public Backend {
  public:
   ScriptBackend(std::string_view name, std::string script, Duration deadline)
-      : name_(name), script_(std::move(script)), deadline_(deadline) {}
+      : Backend({.name = name, .accelerator = "none", .boot_deadline = deadline}, {}),
+        script_(std::move(script)) {}
 
-  Traits traits() const override {
-    return {.isolation = "vm", .accelerator = name_, .boot_deadline = deadline_};
-  }
-
-  Result<Process> start(const Network& /*network*/, int console) const override {
-    return Process::start(
-        {.arguments = {"/bin/sh", "-c", script_}, .descriptors = {console, console, console}});
+  Result<std::unique_ptr<Guest>> start(const Start& start) const override {
+    const int console = start.console;
+    return std::make_unique<ScriptGuest>(must(Process::start(
+        {.arguments = {"/bin/sh", "-c", script_}, .descriptors = {console, console, console}})));
   }
 
  private:
-  std::string_view name_;
   std::string script_;
-  Duration deadline_;
 };
 
-struct RecordingGateway : Gateway {
-  Result<Admission> admit(std::string_view /*isolation*/, std::string_view accelerator) override {
-    calls += fmt::format("admit {}, ", accelerator);
-    if (refuses) return fail("no such profile; name another");
-    return Admission{};
-  }
+TEST_CASE("a back end that does not boot gives way to the next, and says why") {
+  constexpr Duration kLong{60'000};
+  BootPlan plan;
+  Network network;
+  plan.backends.push_back(std::make_unique<ScriptBackend>("hangs", "sleep 600", Duration(50)));
+  plan.backends.push_back(std::make_unique<ScriptBackend>("dies", "echo no luck", kLong));
+  check_error(boot(plan, network, -1), "its console says \"no luck\"");
 
-  Result<int> attach(int /*listener*/, int /*resolver*/) override { return -1; }
-
-  void end(const Outcome& outcome) override {
-    calls += outcome.end == Outcome::End::kFailed ? "failed, " : "ended, ";
-  }
-
-  bool refuses = false;
-  std::string calls;
-};
-
-TEST_CASE("only a back end that does not boot gives way to the next") {
-  Backends backends;
-  backends.push_back(std::make_unique<ScriptBackend>("hangs", "sleep 600", Duration(50)));
-  backends.push_back(std::make_unique<ScriptBackend>("dies", "echo no luck", Duration(60'000)));
-  RecordingGateway gateway;
-  const Job job{.command = {"true"}};
-
-  SUBCASE("each attempt is a sandbox of its own in the log") {
-    check_error(launch(backends, gateway, job), "its console says \"no luck\"");
-    CHECK(gateway.calls == "admit hangs, failed, admit dies, failed, ");
-  }
-  SUBCASE("a refusal is final") {
-    gateway.refuses = true;
-    check_error(launch(backends, gateway, job), "no such profile");
-    CHECK(gateway.calls == "admit hangs, ");
-  }
+  plan.backends.push_back(
+      std::make_unique<ScriptBackend>("works", "echo exeat-agent: ready; sleep 600", kLong));
+  const Booted booted = must(boot(plan, network, -1));
+  CHECK(booted.backend->traits().name == "works");
+  REQUIRE(booted.notes.size() == 2);
+  CHECK(contains(booted.notes[0], "with hangs on none, the sandbox did not boot"));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 
 #include <csignal>
 
-#include "sandbox-launcher/console.h"
-#include "sandbox-launcher/host_cpu.h"
-#include "sandbox-launcher/insistence.h"
+#include "sandbox-launcher/command/insistence.h"
+#include "sandbox-launcher/host/host_cpu.h"
+#include "sandbox-launcher/supervisor/console.h"
 
 namespace exeat::launcher {
 namespace {

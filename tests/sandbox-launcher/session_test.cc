@@ -1,4 +1,4 @@
-#include "sandbox-launcher/session.h"
+#include "sandbox-launcher/command/session.h"
 
 #include <doctest/doctest.h>
 
@@ -17,15 +17,16 @@ std::string frame(FrameType type, std::string_view payload = {}) {
   return std::string(queue.view());
 }
 
-Session started_session() {
-  Session session(Settings{}, Command{.arguments = {"true"}});
-  session.to_agent().clear();
-  return session;
-}
-
 Result<> hear(Session& session, std::string_view bytes) {
   session.from_agent().append(bytes);
   return session.advance();
+}
+
+Session started_session(uint64_t most_output = UINT64_MAX) {
+  Session session(Command{.arguments = {"true"}}, most_output);
+  session.to_agent().clear();
+  must(hear(session, frame(FrameType::kStarted)));
+  return session;
 }
 
 // Takes all output that is ready, a byte at a time, with errors in brackets.
@@ -53,30 +54,34 @@ TEST_CASE("the agent reads back the settings and the command") {
   const Settings settings{.clock = WallTime(Duration(1'700'000'000'123)),
                           .entropy = std::string("\0\xff\n", 3),
                           .hostname = "brisk-otter",
-                          .authority = "PEM"};
+                          .files = {{"/etc/a", std::string("\0b", 2)}, {"/etc/c", "", true}}};
   const Command command{.arguments = {"sh", "", "a b\n", std::string(131'071, 'x')},
                         .environment = {"A=1", "B="},
+                        .folder = "/workspace",
                         .terminal = WindowSize{.rows = 65535, .columns = 80},
                         .errors_on_terminal = true};
-  Session session(settings, command);
+  Session session(command);
+  ByteQueue queue;
+  settings.put(queue);
 
-  const auto read_settings = read_message<Settings>(session.to_agent());
+  const auto read_settings = read_message<Settings>(queue);
   CHECK(read_settings.clock == settings.clock);
   CHECK(read_settings.entropy == settings.entropy);
   CHECK(read_settings.hostname == settings.hostname);
-  CHECK(read_settings.authority == settings.authority);
+  CHECK(read_settings.files == settings.files);
   const auto read_command = read_message<Command>(session.to_agent());
   CHECK(read_command.arguments == command.arguments);
   CHECK(read_command.environment == command.environment);
+  CHECK(read_command.folder == command.folder);
   CHECK(read_command.terminal == command.terminal);
   CHECK(read_command.errors_on_terminal);
   CHECK(session.to_agent().empty());
 }
 
 TEST_CASE("output keeps its order and its stream at any fragment size") {
-  const std::string transcript = frame(FrameType::kOutput, "ab") + frame(FrameType::kOutput) +
-                                 frame(FrameType::kErrors, "c") + frame(FrameType::kOutput, "d") +
-                                 frame(FrameType::kExit, "7") + frame(FrameType::kOutput, "late");
+  const std::string transcript = frame(FrameType::kOutput, "ab") + frame(FrameType::kErrors, "c") +
+                                 frame(FrameType::kOutput, "d") + frame(FrameType::kExit, "7") +
+                                 frame(FrameType::kOutput, "late");
   for (size_t size = 1; size <= transcript.size(); ++size) {
     Session session = started_session();
     std::string seen;
@@ -133,6 +138,16 @@ TEST_CASE("an agent that grants room but never reads cannot make the queue grow"
   CHECK(session.input_room() == 0);
 }
 
+TEST_CASE("output is cut at its limit, and what came is counted and hashed") {
+  Session session = started_session(4);
+  must(hear(session, frame(FrameType::kOutput, "abc") + frame(FrameType::kErrors, "def")));
+  CHECK_FALSE(session.has_overflowed());
+  CHECK(drain(session) == "abc[d]");
+  CHECK(session.has_overflowed());
+  CHECK(session.tally(Session::Stream::kErrors).bytes == 1);
+  CHECK(session.tally(Session::Stream::kOutput).digest.digest().hex() == sha256("abc").hex());
+}
+
 TEST_CASE("an agent that breaks the rules is an error") {
   for (const std::string& bytes : {
            std::string("\x11\xff\xff\xff\xff"),
@@ -142,6 +157,10 @@ TEST_CASE("an agent that breaks the rules is an error") {
            frame(FrameType::kExit, "256"),
            frame(FrameType::kExit, "-1"),
            frame(FrameType::kExit),
+           frame(FrameType::kOutput),
+           frame(FrameType::kStarted),
+           frame(FrameType::kInputTaken, "0"),
+           frame(FrameType::kLimit, "\x1b[2J"),
        }) {
     Session session = started_session();
     CHECK_FALSE(hear(session, bytes).ok());

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.program import BINARY, Exeat
-from harness.waiting import wait_until
+from harness.waiting import PATIENCE, wait_until
 
 # Seconds for a guest to boot and do its work, emulated and on a busy machine.
-GUEST_PATIENCE = 120.0
+GUEST_PATIENCE = 6 * PATIENCE
 
 
 def read_until(fd: int, wanted: bytes) -> bytes:
@@ -30,7 +30,7 @@ def read_until(fd: int, wanted: bytes) -> bytes:
 
 
 class Run:
-    """One `exeat run`. Its streams are unbuffered pipes, unless `popen` says otherwise."""
+    """One `run` or `exec`. Its streams are unbuffered pipes, unless `popen` says otherwise."""
 
     def __init__(
         self,
@@ -38,12 +38,13 @@ class Run:
         *arguments: str,
         env: Mapping[str, str] | None = None,
         program: Sequence[str | Path] = (BINARY,),
+        command: Sequence[str] = ("run",),
         **popen: Any,
     ) -> None:
         self._exeat = exeat
         pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process: subprocess.Popen[bytes] = subprocess.Popen(
-            [*program, "run", *arguments],
+            [*program, *command, *arguments],
             env={**exeat.env, **(env or {})},
             bufsize=0,
             start_new_session=True,
@@ -79,9 +80,11 @@ class Run:
 
 
 def descendants(pid: int) -> Iterator[int]:
-    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-        yield int(child)
-        yield from descendants(int(child))
+    for task in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            for child in task.read_text().split():
+                yield int(child)
+                yield from descendants(int(child))
 
 
 def is_running(pid: int) -> bool:
@@ -92,9 +95,13 @@ def is_running(pid: int) -> bool:
 
 
 def gateway_pid(exeat: Exeat) -> int | None:
-    """The process that listens on the home's control socket."""
+    return listener_of(exeat.home / "admin.sock")
+
+
+def listener_of(path: Path) -> int | None:
+    """The process that listens on a Unix socket."""
     with socket.socket(socket.AF_UNIX) as control, contextlib.suppress(OSError):
-        control.connect(str(exeat.home / "admin.sock"))
+        control.connect(str(path))
         peer = control.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
         return int(struct.unpack("3i", peer)[0])
     return None

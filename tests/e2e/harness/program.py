@@ -14,7 +14,10 @@ ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("EXEAT_BINARY", ROOT / "build/exeat")).resolve()
 
 # The caller's proxy and trust settings must not reach a test. These find tools and the image.
-INHERITED_VARIABLES = ("PATH", "HOME", "XDG_CACHE_HOME", "TMPDIR")
+INHERITED_VARIABLES = (
+    *("PATH", "HOME", "XDG_CACHE_HOME", "TMPDIR"),
+    *("EXEAT_ACCELERATOR", "EXEAT_MONITOR"),
+)
 SANITIZER_REPORT = re.compile(r"runtime error:|(Address|Leak|UndefinedBehavior)Sanitizer")
 
 Record = dict[str, Any]

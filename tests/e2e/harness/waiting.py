@@ -1,5 +1,6 @@
 """Waiting for conditions, in place of sleeping."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -7,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # Seconds. Long enough for a sanitizer build on a busy machine; only a failing test waits it out.
-PATIENCE = 20.0
+PATIENCE = 20.0 * int(os.environ.get("EXEAT_TEST_SLOWDOWN", "1"))
 
 
 def wait_until(probe: Callable[[], T | None], what: str, patience: float = PATIENCE) -> T:

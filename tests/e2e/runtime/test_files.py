@@ -1,0 +1,196 @@
+"""Workspaces and copies. The host's side is the same for all back ends, so most use one."""
+
+import base64
+import os
+import subprocess
+
+import pytest
+
+from harness.lab import SECRET
+from harness.launch import GUEST_PATIENCE
+
+PROCESS = ("--isolation", "process")
+GIT = "git -c user.name=test -c user.email=test@example.test"
+
+
+@pytest.fixture
+def box(create, project):
+    return lambda *more, **options: create(*PROCESS, "--workspace", str(project), *more, **options)
+
+
+def held(changes):
+    return {change["path"]: change["held"] for change in changes if change["held"]}
+
+
+def on_host(folder, script):
+    done = subprocess.run(script, shell=True, cwd=folder, check=True, capture_output=True)
+    return done.stdout.decode()
+
+
+def test_changes_are_listed_applied_and_recorded(lab, create, isolation, project):
+    odd = "a b\n\x1b[2J\udcff"
+    (project / odd).write_text("odd")
+    (project / "link").symlink_to("kept")
+    kept = (project / "kept").stat()
+    box = create("--isolation", isolation, "--workspace", str(project))
+    assert box.json("diff") == []
+    assert lab.exeat.json("sandbox", "list")[0]["marks"] == ["private"]
+
+    box.sh(
+        "echo more >>edited; rm deleted; touch kept; chmod +x src/main.py; cp a* copy;"
+        "mkdir -p new/empty; ln -s ../kept new/link; echo more >>$(readlink link)x; rm keptx a*"
+    )
+    changes = {(change["change"], change["path"]) for change in box.json("diff")}
+    assert changes == {
+        *(("added", path) for path in ("copy", "new", "new/empty", "new/link")),
+        *(("modified", "edited"), ("modified", "src/main.py")),
+        *(("deleted", "deleted"), ("deleted", odd.replace("\udcff", "\ufffd"))),
+    }
+    assert "\x1b" not in box.do("diff").stdout and (project / "deleted").exists()
+
+    assert not held(box.json("rm")["changes"])
+    assert sorted(os.listdir(project)) == ["copy", "edited", "kept", "link", "new", "src"]
+    assert (project / "edited").read_text() == "edited\nmore\n"
+    assert (project / "new/link").read_text() == "kept\n" and (project / "new/empty").is_dir()
+    assert os.access(project / "src/main.py", os.X_OK)
+    assert (project / "kept").stat().st_mtime_ns == kept.st_mtime_ns
+    record = box.record("files", action="out")
+    assert record["modified"] == ["edited", "src/main.py"] and record["count"] == 8
+
+
+@pytest.mark.parametrize(("suffix", "text"), [("", "new\n"), (":ro", "edited\n")])
+def test_run_applies_changes_unless_told_not_to(lab, create, project, suffix, text):
+    options = (*PROCESS, "--workspace", f"project/{suffix}")
+    lab.exeat.run("run", *options, "--", "sh", "-c", "echo new >edited; exit 3", status=3)
+    assert (project / "edited").read_text() == text
+
+
+def test_no_link_device_or_mode_escapes(lab, create, project):
+    outside = lab.folder / "outside"
+    outside.mkdir()
+    (project / "door").symlink_to(outside)
+    box = create("--workspace", str(project))
+    box.sh(
+        "ln -s /etc/passwd absolute; ln -s ../outside up; ln -s src/../.. roundabout;"
+        "ln -s door/file by-door; mknod device c 1 1; mkfifo pipe; chmod 6777 edited;"
+        "rm -r src; ln -s ../outside src"
+    )
+    # A folder that the host has turned into a link meanwhile.
+    box.sh("mkdir swapped; touch swapped/file")
+    (project / "swapped").symlink_to(outside)
+
+    refused = held(box.json("rm")["changes"])
+
+    hostile = {"absolute", "up", "roundabout", "by-door", "device", "pipe", "src", "swapped/file"}
+    assert hostile <= refused.keys()
+    assert not any(os.path.lexists(project / name) for name in hostile - {"src"})
+    assert not (project / "src").is_symlink() and not os.listdir(outside)
+    assert not (project / "edited").stat().st_mode & 0o7000
+
+
+def test_commits_come_back_and_hooks_and_config_do_not(box, project):
+    on_host(
+        project,
+        f"git init -q; git add .; {GIT} commit -qm first; git config include.path ../shared.inc",
+    )
+    config = (project / ".git/config").read_text()
+    sandbox = box()
+    sandbox.sh(
+        f"echo new >edited; {GIT} commit -qam second; git config core.fsmonitor evil;"
+        "echo evil | tee .git/hooks/pre-commit .git/commondir shared.inc; git init -q src/inner;"
+        "echo gitdir: elsewhere >src/.git; mkdir -p .GIT/hooks .husky; touch .GIT/hooks/x .husky/x;"
+        "git init -q --bare bare"
+    )
+    assert ".git/config" in held(sandbox.json("diff"))
+
+    done = sandbox.do("rm")
+
+    assert "held back" in done.stderr and ".git/hooks/pre-commit" in done.stderr
+    assert (project / ".git/config").read_text() == config
+    for path in (
+        *(".git/hooks/pre-commit", ".git/commondir", "shared.inc", "src/inner/.git/config"),
+        *("src/.git", ".GIT/hooks/x", ".husky/x", "bare/config"),
+    ):
+        assert not (project / path).exists()
+        assert any(each.startswith(path) for each in sandbox.record("files", action="out")["held"])
+    assert on_host(project, "git fsck && git log --format=%s").split() == ["second", "first"]
+
+
+def test_what_the_host_changed_meanwhile_is_kept(box, project):
+    sandbox = box()
+    sandbox.sh("echo theirs | tee edited added; echo same >kept; rm -r deleted src")
+    for name in ("edited", "added", "deleted", "src/extra"):
+        (project / name).write_text("ours")
+    (project / "kept").write_text("same\n")
+
+    done = sandbox.do("rm")
+
+    for name in ("edited", "added", "deleted", "src/extra"):
+        assert (project / name).read_text() == "ours"
+    assert (project / f"edited.from-{sandbox.name}").read_text() == "theirs\n"
+    assert done.stderr.count("changed on the host meanwhile") == 3 and "kept" not in done.stderr
+
+
+def test_the_home_and_the_config_neither_enter_nor_come_back(lab, create):
+    lab.configure()
+    config = lab.exeat.config.rename(lab.folder / "outer.yaml")
+    (lab.exeat.home / "origins.pem").rename(lab.folder / "origins.pem")
+    text = config.read_text()
+    os.link(config, lab.folder / "alias")
+    box = create(*PROCESS, "--config", str(config), "--workspace", str(lab.folder))
+    assert box.sh("ls") == "origins.pem" and "exeat's own" in box.notices
+
+    box.sh("mkdir home; echo evil | tee home/exeat.yaml outer.yaml alias; ln -s home/vault.db link")
+    assert (
+        "exeat's own"
+        in lab.exeat.run("sandbox", "cp", "home/master.key", f"{box.id}:", status=1).stderr
+    )
+    lab.exeat.run("sandbox", "cp", f"{box.id}:outer.yaml", ".", status=1)
+    box.do("rm")
+
+    assert config.read_text() == text and "evil" not in lab.exeat.config.read_text()
+    assert not (lab.folder / "link").is_symlink()
+
+
+def test_a_file_that_holds_a_secret_is_left_out_and_named(lab, box, project):
+    (project / ".env").write_text(f"KEY={SECRET}\n")
+    (project / "encoded").write_bytes(base64.b64encode(f"user:{SECRET}".encode()))
+    (project / "large").write_text(" " * ((1 << 20) - 9) + SECRET)
+    sandbox = box("--secret", "KEY@api.test", env={"KEY": SECRET})
+
+    assert sandbox.sh("ls -A").split() == ["deleted", "edited", "kept", "src"]
+    assert sandbox.notices.count("it holds the secret KEY") == 3
+    lab.exeat.run("sandbox", "cp", "project/.env", f"{sandbox.id}:/tmp", status=1)
+    assert not sandbox.sh("ls -A /tmp; echo KEY=other >.env")
+    sandbox.do("rm")
+    assert SECRET in (project / ".env").read_text()
+    assert SECRET.encode() not in b"".join(lab.exeat.audit_lines())
+
+
+def test_copies_go_both_ways_as_cp_would(lab, create, isolation, project):
+    def copy(source, destination, status=0):
+        arguments = (path.replace("box:", f"{box.name}:") for path in (source, destination))
+        return lab.exeat.run("sandbox", "cp", *arguments, status=status, timeout=GUEST_PATIENCE)
+
+    data = os.urandom(3 << 20)
+    (project / "data").write_bytes(data)
+    box = create("--isolation", isolation)
+    copy("project", "box:/tmp")
+    copy("project/src/.", "box:/srv/new")
+    copy("project/kept", "box:renamed")
+    assert box.sh("cat /tmp/project/kept /srv/new/main.py ~/renamed") == "kept\nsrc/main.py\nkept"
+    assert lab.exeat.json("sandbox", "list")[0]["marks"] == ["private"]
+
+    copy("box:/tmp/project", "back")
+    copy("box:renamed", "back")
+    assert (lab.folder / "back/data").read_bytes() == data
+    assert (lab.folder / "back/renamed").read_text() == "kept\n"
+    assert "No such file" in copy("box:absent", ".", status=1).stderr
+    assert "ID:PATH" in copy("project", "back", status=2).stderr
+
+
+def test_a_workspace_that_does_not_fit_is_refused(lab, create, project):
+    (project / "large").write_bytes(bytes(17 << 20))
+    options = (*PROCESS, "--disk", "16MiB", "--workspace", "project")
+    assert "raise --disk" in lab.exeat.run("sandbox", "create", *options, status=1).stderr
+    assert lab.exeat.json("sandbox", "list") == []
