@@ -28,7 +28,6 @@ namespace {
 using launcher::Backend;
 using launcher::SupervisorLink;
 
-constexpr size_t kEntropySize = 64;
 // So that a new spare does not take the processor from the sandbox that it replaces.
 constexpr Duration kRefillDelay{150};
 
@@ -120,7 +119,7 @@ Result<> personalise(LiveSandbox& sandbox, const Backend& backend, const std::st
                         backend.traits().files.end());
   if (backend.traits().is_vm()) {
     settings.clock = wall_now();
-    settings.entropy = random_bytes(kEntropySize);
+    settings.entropy = random_bytes(launcher::kEntropySize);
   }
   return EXEAT_TRY(sandbox.dial()).apply(settings);
 }

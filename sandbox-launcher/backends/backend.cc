@@ -15,10 +15,11 @@ std::string Backend::key() const {
     const Entry file = Entry::at(AT_FDCWD, canonical_path(path), "").value_or(Entry());
     return fmt::format("{} {}", file.size, file.modified);
   };
+  static const std::string kCpu = cpu_model();
   // Hashing the agent would cost every run milliseconds. It changes only with this program.
   const std::string inputs = fmt::format(
       "{} {} {} {} {} {} {} {} {}", traits_.name, traits_.accelerator, traits_.kernel,
-      stamp_of(traits_.program), stamp_of("/proc/self/exe"), cpu_model(), blueprint_.image.digest,
+      stamp_of(traits_.program), stamp_of("/proc/self/exe"), kCpu, blueprint_.image.digest,
       blueprint_.shape.cpus, fmt::join(blueprint_.shape.variables(traits_.isolation), " "));
   return sha256(inputs).hex().substr(0, 32);
 }

@@ -153,8 +153,11 @@ class Qemu final : public Backend {
     for (std::string_view rest = options; !rest.empty();) line.emplace_back(take_until(rest, ' '));
     if (!start.from.empty()) return line;
     line.push_back(kernel_options(shape));
-    // Left to measure the rate against an emulated timer, the kernel often hangs.
-    if (!uses_kvm) line.back() += fmt::format(" tsc_early_khz={}", EXEAT_TRY(measure_tsc_khz()));
+    // Left to measure the rate against an emulated timer, the kernel often hangs. At random
+    // addresses, every program would be translated anew each time that it runs.
+    if (!uses_kvm) {
+      line.back() += fmt::format(" tsc_early_khz={} norandmaps", EXEAT_TRY(measure_tsc_khz()));
+    }
     return line;
   }
 

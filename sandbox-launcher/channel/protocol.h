@@ -70,6 +70,9 @@ constexpr size_t kChunkSize = size_t{64} * 1024;
 // Input that may be on its way before the agent says kInputTaken. The agent can hold it all, so
 // a signal never waits behind input that the command does not read.
 constexpr size_t kInputWindow = size_t{1024} * 1024;
+// What seeds a guest's randomness.
+constexpr size_t kEntropySize = 64;
+
 // As in a shell, a command that a signal ends has this status plus the signal's number.
 constexpr int kSignalStatusBase = 128;
 constexpr int kCannotRun = 126;

@@ -113,7 +113,8 @@ Result<UniqueFd> enter_in_vm(const Shape& shape) {
   EXEAT_TRY(change_root(true));
   EXEAT_TRY(add({{"proc", "/proc"},
                  {"sysfs", "/sys"},
-                 {"cgroup2", "/sys/fs/cgroup"},
+                 // Else each command waits for an RCU grace period to enter its group.
+                 {"cgroup2", "/sys/fs/cgroup", "favordynmods"},
                  {"devtmpfs", "/dev"},
                  {"devpts", "/dev/pts", "gid=5,mode=620"},
                  {"tmpfs", "/dev/shm"}}));

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "base/random.h"
 #include "sandbox-launcher/backends/vm_parts.h"
 #include "sandbox-launcher/channel/channel.h"
 #include "sandbox-launcher/channel/layout.h"
@@ -19,26 +20,6 @@ namespace exeat::launcher {
 namespace {
 
 constexpr size_t kMostBootSnapshots = 12;
-
-// Does once what every sandbox does first, so that clones share the pages and find the files read.
-Result<> warm_up(const Backend& backend, const Network& network) {
-  Channel channel(EXEAT_TRY(network.dial()), backend.traits().boot_deadline);
-  EXEAT_TRY(channel.apply({.files = {{kTrustBundle, "", true},
-                                     {"/etc/hostname", ""},
-                                     {"/etc/hosts", ""},
-                                     {"/usr/local/share/ca-certificates/exeat.crt", ""},
-                                     {fmt::format("{}/.pki/nssdb/cert9.db", kRootHome), ""}}}));
-  for (const char* const argument : {"sh", "-c", "env true"}) {
-    EXEAT_TRY(channel.send(FrameType::kArgument, argument));
-  }
-  EXEAT_TRY(channel.send(FrameType::kFolder, "/"));
-  EXEAT_TRY(channel.send(FrameType::kStart));
-  // It says that it started, perhaps that the image has no shell, and that it ended.
-  for (int frames = 0; frames < 8; ++frames) {
-    if (EXEAT_TRY(channel.receive()).type == FrameType::kExit) break;
-  }
-  return {};
-}
 
 // Each use sets a folder's time.
 void forget_oldest(const std::string& cache) {
@@ -107,6 +88,30 @@ class Attempt {
 };
 
 }  // namespace
+
+Result<> warm_up(const Backend& backend, const Network& network) {
+  const Duration patience = backend.traits().boot_deadline;
+  Settings settings{
+      .clock = wall_now(), .entropy = random_bytes(kEntropySize), .hostname = "spare"};
+  settings.files = {{kTrustBundle, "\n", true},
+                    {"/etc/hostname", "\n"},
+                    {"/etc/hosts", "\n"},
+                    {"/usr/local/share/ca-certificates/exeat.crt", "\n"},
+                    {fmt::format("{}/.pki/nssdb/cert9.db", kRootHome), ""}};
+  Channel first(EXEAT_TRY(network.dial()), patience);
+  EXEAT_TRY(first.apply(settings));
+  Channel channel(EXEAT_TRY(network.dial()), patience);
+  for (const char* const argument : {"sh", "-c", "env true"}) {
+    EXEAT_TRY(channel.send(FrameType::kArgument, argument));
+  }
+  EXEAT_TRY(channel.send(FrameType::kFolder, "/"));
+  EXEAT_TRY(channel.send(FrameType::kStart));
+  // It says that it started, perhaps that the image has no shell, and that it ended.
+  for (int frames = 0; frames < 8; ++frames) {
+    if (EXEAT_TRY(channel.receive()).type == FrameType::kExit) break;
+  }
+  return {};
+}
 
 Result<Booted> boot(const BootPlan& plan, Network& network, int owner) {
   std::vector<std::string> notes;

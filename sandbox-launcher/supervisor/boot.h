@@ -26,6 +26,10 @@ struct Booted {
   std::vector<std::string> notes;
 };
 
+// Has a virtual machine do once what every sandbox does first. Its clones then share those pages,
+// and an emulator has that code translated.
+Result<> warm_up(const Backend& backend, const Network& network);
+
 // On the first back end that works. Gives up if `owner` hangs up.
 Result<Booted> boot(const BootPlan& plan, Network& network, int owner);
 

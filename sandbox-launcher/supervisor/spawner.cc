@@ -110,6 +110,7 @@ Result<> Spawner::supervise(UniqueFd& owner, std::optional<Spare>& spare) const 
   Network network = EXEAT_TRY(Network::enter(plan_.backends.front()->traits().network()));
   Booted booted = EXEAT_TRY(boot(plan_, network, spare ? -1 : owner.get()));
   if (spare) {
+    if (booted.backend->traits().is_vm()) EXEAT_TRY(warm_up(*booted.backend, network));
     owner = EXEAT_TRY(await_claim(booted.machine, std::move(*spare), owner));
     booted.start = "pool";
   }

@@ -22,8 +22,6 @@
 namespace exeat::launcher {
 namespace {
 
-constexpr size_t kEntropySize = 64;
-
 std::optional<Duration> duration_at(const json::value& request, std::string_view key) {
   const std::optional<int64_t> milliseconds = integer_at(request, key);
   return milliseconds ? std::optional(Duration(*milliseconds)) : std::nullopt;
