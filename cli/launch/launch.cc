@@ -154,6 +154,7 @@ Result<LiveSandbox> launch(const Context& context, const LaunchOptions& options,
   Started started = EXEAT_TRY(start_guest(plan, spawner));
   // Before the secrets are copied into a request, and so into memory that a spare would keep.
   if (!plan.snapshot) EXEAT_TRY(spawner.fill(plan.settings.pool, kRefillDelay));
+  if (!plan.snapshot) plan.facts.authorities = started.welcome.authorities;
   const Backend& backend = *EXEAT_TRY(backend_that_booted(plan, started.welcome));
 
   const Result<json::value> admission = gateway.call(

@@ -75,7 +75,8 @@ Result<int> run(const Context& context, const LaunchOptions& options) {
       status = kRunFailure;
     }
   }
-  sandbox.supervisor.leave();
+  // Whoever keeps a pool has guests that run on anyway, and would not wait for this one's memory.
+  if (sandbox.settings.pool == 0 || sandbox.supervisor.stopped()) sandbox.supervisor.leave();
   if (outcome.reason == "failed" && !sandbox.facts.workspace.empty()) {
     report("the workspace may lack the sandbox's changes; see: exeat log --sandbox " +
            sandbox.name);

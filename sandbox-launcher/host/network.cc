@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "sandbox-launcher/channel/layout.h"
+#include "sandbox-launcher/host/confinement.h"
 
 namespace exeat::launcher {
 namespace {
@@ -187,7 +188,10 @@ Result<UniqueFd> Network::open_tap() {
   ifreq request{};
   kTapName.copy(request.ifr_name, IFNAMSIZ - 1);
   request.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR;
-  if (ioctl(tap.get(), TUNSETIFF, &request) != 0 || ioctl(tap.get(), TUNSETPERSIST, 1) != 0) {
+  // A monitor that opens it by name has no capabilities.
+  const unsigned long owner = can_become_nobody() ? kNobody : geteuid();
+  if (ioctl(tap.get(), TUNSETIFF, &request) != 0 || ioctl(tap.get(), TUNSETOWNER, owner) != 0 ||
+      ioctl(tap.get(), TUNSETPERSIST, 1) != 0) {
     return fail(
         "cannot make a tap device: {}; let this user manage network namespaces of its own, "
         "or run as root",

@@ -24,6 +24,8 @@ struct Booted {
   std::string_view start;
   // What went wrong on the way, for the operator.
   std::vector<std::string> notes;
+  // The SHA-256 of the CAs that a spare has been given.
+  std::string authorities;
 };
 
 // Has a virtual machine do once what every sandbox does first. Its clones then share those pages,

@@ -13,10 +13,13 @@
 #include <memory>
 #include <thread>
 
+#include "base/digest.h"
 #include "base/json.h"
 #include "base/secret.h"
 #include "base/unix_socket.h"
+#include "sandbox-launcher/channel/channel.h"
 #include "sandbox-launcher/host/exec.h"
+#include "sandbox-launcher/images/trust.h"
 #include "sandbox-launcher/supervisor/supervisor.h"
 
 namespace exeat::launcher {
@@ -110,12 +113,23 @@ Result<> Spawner::supervise(UniqueFd& owner, std::optional<Spare>& spare) const 
   Network network = EXEAT_TRY(Network::enter(plan_.backends.front()->traits().network()));
   Booted booted = EXEAT_TRY(boot(plan_, network, spare ? -1 : owner.get()));
   if (spare) {
-    if (booted.backend->traits().is_vm()) EXEAT_TRY(warm_up(*booted.backend, network));
+    EXEAT_TRY(prepare(booted, network));
     owner = EXEAT_TRY(await_claim(booted.machine, std::move(*spare), owner));
     booted.start = "pool";
   }
   Supervisor(home_, gateway_, network, std::move(booted), std::move(owner)).run();
   return {};
+}
+
+Result<> Spawner::prepare(Booted& booted, const Network& network) const {
+  const Backend& backend = *booted.backend;
+  if (backend.traits().is_vm()) EXEAT_TRY(warm_up(backend, network));
+  const std::string authorities = EXEAT_TRY(read_file(home_.ca_certificate(), kMaxFramePayload));
+  Settings settings;
+  settings.files = EXEAT_TRY(trust_files(home_, backend.blueprint().image, authorities));
+  booted.authorities = sha256(authorities).hex();
+  Channel channel(EXEAT_TRY(network.dial()), backend.traits().boot_deadline);
+  return channel.apply(settings);
 }
 
 Result<UniqueFd> Spawner::await_claim(Machine& machine, Spare spare, UniqueFd& starter) const {

@@ -45,6 +45,8 @@ class Spawner {
 
   Result<SupervisorLink> fork_supervisor(std::optional<Spare> spare) const;
   Result<> supervise(UniqueFd& owner, std::optional<Spare>& spare) const;
+  // Does ahead what does not depend on who claims it.
+  Result<> prepare(Booted& booted, const Network& network) const;
   Result<UniqueFd> await_claim(Machine& machine, Spare spare, UniqueFd& starter) const;
   std::string slot(uint64_t number) const;
 

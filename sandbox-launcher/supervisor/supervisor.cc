@@ -28,6 +28,7 @@ Supervisor::Supervisor(const Home& home, Gateway& gateway, const Network& networ
   callers_.back().line.send(json::object{{"pid", getpid()},
                                          {"key", backend_.key()},
                                          {"start", booted.start},
+                                         {"authorities", booted.authorities},
                                          {"notes", as_texts(booted.notes)}});
 }
 

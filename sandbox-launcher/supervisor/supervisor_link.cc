@@ -19,7 +19,8 @@ json::value milliseconds(std::optional<Duration> duration) {
 Result<SupervisorLink::Welcome> SupervisorLink::await_welcome() {
   const json::value welcome = EXEAT_TRY(await_answer({}));
   return Welcome{static_cast<pid_t>(integer_at(welcome, "pid").value_or(0)),
-                 text_at(welcome, "key"), text_at(welcome, "start"), texts_at(welcome, "notes")};
+                 text_at(welcome, "key"), text_at(welcome, "start"), texts_at(welcome, "notes"),
+                 text_at(welcome, "authorities")};
 }
 
 Result<> SupervisorLink::assign(const std::string& id, const Terms& terms) {

@@ -26,6 +26,7 @@ class SupervisorLink {
     std::string key;
     std::string start;
     std::vector<std::string> notes;
+    std::string authorities;
   };
 
   struct Terms {
