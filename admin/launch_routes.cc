@@ -1,5 +1,7 @@
 // The routes for sandboxes that exeat itself boots.
 
+#include <fmt/ranges.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -128,7 +130,10 @@ Outcome start_command(Call& call) {
   const std::string id = EXEAT_TRY(call.gateway.sandboxes().launch_log().start_command(
       entry, details_in(call.request.body, {"argv", "folder", "variables"}), call.caller.actor));
   call.caller.commands.push_back(id);
-  return json::object{{"id", id}};
+  const gateway::SandboxScanner scanner =
+      EXEAT_TRY(call.gateway.sandboxes().launch_log().scanner_for(entry));
+  const std::string line = fmt::format("{}", fmt::join(texts_at(call.request.body, "argv"), " "));
+  return json::object{{"id", id}, {"secret", scanner.secret_in(line)}};
 }
 
 Outcome end_command(Call& call) {

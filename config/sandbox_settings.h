@@ -38,6 +38,7 @@ struct SandboxSettings {
   // For an answer from the guest agent.
   Duration patience = std::chrono::seconds(60);
 
+  bool operator==(const SandboxSettings&) const = default;
   // An error names the flag.
   static Result<SandboxSettings> from(const SandboxTexts& texts);
 };

@@ -36,7 +36,8 @@ json::object Facts::to_json() const {
           {"placeholders", encoded(placeholders)},
           {"has_workspace", has_workspace},
           {"workspace", percent_encode(workspace)},
-          {"authorities", authorities}};
+          {"authorities", authorities},
+          {"private_paths", exeat::to_json(private_paths)}};
 }
 
 Facts Facts::from(const json::value& stored) {
@@ -49,7 +50,8 @@ Facts Facts::from(const json::value& stored) {
           decoded(stored, "placeholders"),
           flag_at(stored, "has_workspace"),
           percent_decode(view_at(stored, "workspace")),
-          text_at(stored, "authorities")};
+          text_at(stored, "authorities"),
+          texts_at(stored, "private_paths")};
 }
 
 std::string Facts::folder() const {

@@ -29,6 +29,8 @@ struct Facts {
   std::string workspace;
   // The SHA-256 of the CAs that it was given.
   std::string authorities;
+  // As at its launch, since a command that finds no gateway may load another config.
+  std::vector<std::string> private_paths;
 
   json::object to_json() const;
   static Facts from(const json::value& stored);

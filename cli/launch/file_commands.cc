@@ -64,9 +64,7 @@ Result<int> copy_out(const Context& context, const Side& from, const Side& to) {
       EXEAT_TRY(bring_out(sandbox, resolve_path(sandbox.facts.folder(), from.path),
                           launcher::below(canonical_path(folder), name)));
   if (context.json) EXEAT_TRY(print_json(changes));
-  const bool is_whole = std::ranges::all_of(
-      changes, [](const json::value& change) { return view_at(change, "held").empty(); });
-  return is_whole ? kSuccess : kFailure;
+  return count_applied(changes) == changes.size() ? kSuccess : kFailure;
 }
 
 }  // namespace

@@ -135,6 +135,7 @@ Result<> set_up(LiveSandbox& sandbox, const LaunchPlan& plan, const Backend& bac
   sandbox.facts.kernel = backend.traits().kernel;
   EXEAT_TRY(personalise(sandbox, backend, text_at(admission, "ca_certificate"),
                         plan.snapshot.has_value()));
+  if (!plan.options.variables.empty()) EXEAT_TRY(refuse_secrets(sandbox, plan.facts.variables));
   if (plan.snapshot) sandbox.manifest = plan.snapshot->manifest();
   if (!plan.workspace.empty()) EXEAT_TRY(bring_workspace_in(sandbox, plan.workspace));
   return sandbox.supervisor.settle(sandbox.facts.to_json(), sandbox.manifest, terms, stays);
@@ -143,7 +144,7 @@ Result<> set_up(LiveSandbox& sandbox, const LaunchPlan& plan, const Backend& bac
 }  // namespace
 
 Result<LiveSandbox> launch(const Context& context, const LaunchOptions& options, bool stays) {
-  std::vector<RunSecret> secrets = EXEAT_TRY(take_secrets(options.secrets, options.command));
+  std::vector<RunSecret> secrets = EXEAT_TRY(take_secrets(options.secrets, options.labels));
   LaunchPlan plan = EXEAT_TRY(LaunchPlan::check(context, options));
   GatewayCalls gateway(context, EXEAT_TRY(connect_or_start_gateway(context)));
   EXEAT_TRY(plan.complete(context, gateway));

@@ -37,10 +37,12 @@ Result<> read_workspace(std::string_view option, LaunchPlan& plan) {
   return {};
 }
 
+Error not_its_own(std::string_view flag) {
+  return fail("a clone has its parent's {0}; leave --{0} out", flag);
+}
+
 Result<> inherit_one(std::string_view flag, std::string& own, const std::string& parents) {
-  if (!own.empty() && own != parents) {
-    return fail("a clone has its parent's {0}; leave --{0} out", flag);
-  }
+  if (!own.empty() && own != parents) return not_its_own(flag);
   own = parents;
   return {};
 }
@@ -52,10 +54,13 @@ Result<> inherit(const launcher::Snapshot& snapshot, LaunchPlan& plan) {
   EXEAT_TRY(inherit_one("user", options.user, text_at(heritage, "user")));
   for (std::string& mark : texts_at(heritage, "marks")) options.marks.push_back(std::move(mark));
   const Facts parent = Facts::from(heritage);
+  const auto kept = EXEAT_TRY(config::SandboxSettings::from(parent.settings));
   for (const char* const key : kInherited) {
-    const auto kept = parent.settings.find(key);
-    EXEAT_TRY(
-        inherit_one(key, options.settings[key], kept != parent.settings.end() ? kept->second : ""));
+    std::string& own = options.settings[key];
+    if (EXEAT_TRY(config::SandboxSettings::from(overlay(parent.settings, {{key, own}}))) != kept) {
+      return not_its_own(key);
+    }
+    own = parent.settings.contains(key) ? parent.settings.at(key) : "";
   }
   plan.facts = {.kernel = parent.kernel,
                 .variables = parent.variables,
@@ -104,6 +109,7 @@ Result<> LaunchPlan::complete(const Context& context, GatewayCalls& gateway) {
     facts.variables.emplace(name, value);
   }
   facts.image_folder = image.folder;
+  facts.private_paths = texts_at(profile, "private_paths");
   launcher::Blueprint blueprint = EXEAT_TRY(blueprint_of(context, settings, std::move(image)));
   boot.boot_cache = parent_folder(blueprint.scratch_folder) + "/boots";
   if (snapshot) {

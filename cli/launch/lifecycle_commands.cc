@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/result.h"
 #include "cli/launch/launch.h"
+#include "cli/launch/transfer.h"
 #include "cli/output.h"
 
 namespace exeat::cli {
@@ -32,23 +33,23 @@ Result<int> remove_one(const Context& context, const std::string& id_or_name,
   LiveSandbox sandbox = EXEAT_TRY(LiveSandbox::reach(context, id_or_name));
   const std::string& folder = sandbox.facts.workspace;
   const bool brings_back = !options.discard && !folder.empty();
-  // An operator can mend this and try again. A sandbox whose time is up cannot wait.
-  if (brings_back && options.reason == RemoveOptions().reason &&
-      access(folder.c_str(), W_OK | X_OK) != 0) {
+  // A sandbox whose time is up cannot wait for an operator.
+  const bool by_hand = options.reason == RemoveOptions().reason;
+  if (brings_back && by_hand && access(folder.c_str(), W_OK | X_OK) != 0) {
     return fail("cannot write to the workspace {}: {}; mend that, or add --discard", folder,
                 errno_text(errno));
   }
-  const Result<json::array> ended =
-      sandbox.end({.reason = options.reason, .brings_files_back = brings_back});
+  const Result<json::array> ended = sandbox.end(
+      {.reason = options.reason, .brings_files_back = brings_back, .can_be_retried = by_hand});
   sandbox.supervisor.leave();
   if (!ended) return ended.error();
-  const auto applied = std::ranges::count_if(
-      *ended, [](const json::value& change) { return view_at(change, "held").empty(); });
   const std::string more =
-      brings_back ? fmt::format(" Changes applied to {}: {}.", folder, applied) : "";
-  return print_outcome(
+      brings_back ? fmt::format(" Changes applied to {}: {}.", folder, count_applied(*ended)) : "";
+  EXEAT_TRY(print_outcome(
       context, json::object{{"id", sandbox.id}, {"name", sandbox.name}, {"changes", *ended}},
-      fmt::format("{} is removed.{}", sandbox.name, more));
+      fmt::format("{} is removed.{}", sandbox.name, more)));
+  if (!has_losses(*ended)) return kSuccess;
+  return fail("some changes of {} are lost, for the reasons above; check {}", sandbox.name, folder);
 }
 
 }  // namespace

@@ -96,6 +96,12 @@ Result<launcher::Outcome> LiveSandbox::run(const std::vector<std::string>& argum
                              {"folder", as_text(command.folder)},
                              {"variables", names_of(more)}};
   const json::value started = EXEAT_TRY(gateway.post(id, "commands", request));
+  if (const std::string_view secret = view_at(started, "secret"); !secret.empty()) {
+    report(
+        fmt::format("warning: the command holds the value of {}, so the sandbox will see it; "
+                    "leave its variable to the sandbox's shell, as in: sh -c '... $KEY ...'",
+                    secret));
+  }
   if (!gateway.is_connected()) {
     report(
         "warning: no gateway is running, so the sandbox has no network; start one with: exeat "
@@ -120,6 +126,12 @@ Result<json::array> LiveSandbox::end(const Ending& ending) {
   EXEAT_TRY(supervisor.close());
   const bool brings_back = ending.brings_files_back && !facts.workspace.empty();
   Result<json::array> changes = brings_back ? bring_workspace_back(*this) : json::array();
+  if (!changes && ending.can_be_retried && !launcher::is_misconduct(changes.error()) &&
+      supervisor.reopen()) {
+    return fail(
+        "nothing came back to {}: {}. {} is kept, without a network; try again, or add --discard",
+        facts.workspace, changes.error().message, name);
+  }
   supervisor.halt();
   json::object request{{"reason", ending.reason}};
   if (ending.status) request["exit_status"] = *ending.status;

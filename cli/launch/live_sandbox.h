@@ -42,8 +42,10 @@ struct LiveSandbox {
     std::string_view reason;
     std::optional<int> status;
     bool brings_files_back = true;
+    // Somebody is there to mend what keeps them from coming back.
+    bool can_be_retried = false;
   };
-  // Gives the workspace's changes, as `sandbox diff` lists them. Unless it could not be closed,
+  // Gives the workspace's changes, as `sandbox diff` lists them. Unless that can be retried,
   // the sandbox is ended even after a failure. Call supervisor.leave() to wait for that.
   Result<json::array> end(const Ending& ending);
 };

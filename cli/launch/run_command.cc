@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "cli/launch/launch.h"
 #include "cli/launch/run_summary.h"
+#include "cli/launch/transfer.h"
 
 namespace exeat::cli {
 namespace {
@@ -33,8 +34,7 @@ void print_summary(const LiveSandbox& sandbox, WallTime started) {
 }
 
 void report_changes(const json::array& changes, const std::string& folder) {
-  const auto applied = std::ranges::count_if(
-      changes, [](const json::value& change) { return view_at(change, "held").empty(); });
+  const size_t applied = count_applied(changes);
   if (applied > 0) {
     report(fmt::format("{} change{} applied to {}", applied, applied == 1 ? "" : "s", folder));
   }
@@ -70,6 +70,7 @@ Result<int> run(const Context& context, const LaunchOptions& options) {
         sandbox.end({outcome.reason, status, outcome.reason != "failed"});
     if (changes) {
       report_changes(*changes, sandbox.facts.workspace);
+      if (has_losses(*changes)) status = kRunFailure;
     } else {
       report(changes.error().message);
       status = kRunFailure;
@@ -91,6 +92,7 @@ Result<int> sandbox_exec(const Context& context, const ExecOptions& options) {
   LiveSandbox sandbox = EXEAT_TRY(LiveSandbox::reach(context, options.sandbox));
   sandbox.settings =
       EXEAT_TRY(config::SandboxSettings::from(overlay(sandbox.facts.settings, options.settings)));
+  EXEAT_TRY(refuse_secrets(sandbox, variables));
   const std::vector<std::string> grants = EXEAT_TRY(open_grants(sandbox, options.grants));
   const launcher::Outcome outcome =
       EXEAT_TRY(sandbox.run(options.command, variables, options.folder));

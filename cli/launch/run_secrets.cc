@@ -72,33 +72,30 @@ Result<Secret> take_variable(const std::string& name) {
   return value;
 }
 
-void warn_if_exposed(const RunSecret& secret, const std::vector<std::string>& command) {
+Result<> check_exposure(const RunSecret& secret, const std::vector<std::string>& labels) {
+  const auto holds_it = [&](const std::string& label) {
+    return label.find(secret.value.reveal()) != std::string::npos;
+  };
   if (secret.value.size() < inspect::kMinSecretBytes) {
     report(
         fmt::format("warning: {} is under {} bytes, too short to be blocked or masked in traffic",
                     secret.variable, inspect::kMinSecretBytes));
-    return;
+  } else if (std::ranges::any_of(labels, holds_it)) {
+    return fail("a label holds the value of {}, and labels go into the log; leave it out",
+                secret.variable);
   }
-  const auto holds_it = [&](const std::string& argument) {
-    return argument.find(secret.value.reveal()) != std::string::npos;
-  };
-  if (std::ranges::any_of(command, holds_it)) {
-    report(
-        fmt::format("warning: the command holds the value of {0}, so the sandbox will see it; "
-                    "leave ${0} to the sandbox's shell, as in: sh -c '... ${0} ...'",
-                    secret.variable));
-  }
+  return {};
 }
 
 }  // namespace
 
 Result<std::vector<RunSecret>> take_secrets(const std::vector<std::string>& options,
-                                            const std::vector<std::string>& command) {
+                                            const std::vector<std::string>& labels) {
   std::vector<RunSecret> secrets;
   for (const std::string& option : options) EXEAT_TRY(add_option(secrets, option));
   for (RunSecret& secret : secrets) {
     secret.value = EXEAT_TRY(take_variable(secret.variable));
-    warn_if_exposed(secret, command);
+    EXEAT_TRY(check_exposure(secret, labels));
   }
   return secrets;
 }

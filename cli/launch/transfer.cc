@@ -64,6 +64,7 @@ Result<launcher::PrivatePaths> private_paths(LiveSandbox& sandbox) {
   std::vector<std::string> paths =
       texts_at(EXEAT_TRY(sandbox.gateway.call("GET", "/v1/launching")), "private_paths");
   paths.push_back(EXEAT_TRY(cache_folder()));
+  for (const std::string& path : sandbox.facts.private_paths) paths.push_back(path);
   return launcher::PrivatePaths(paths);
 }
 
@@ -93,6 +94,7 @@ json::array listed(const Changes& changes) {
         json::object{{"path", as_text(change.path)},
                      {"change", change.verb()},
                      {"kind", noun},
+                     {"lost", change.is_lost},
                      {"held", change.held.empty() ? json::value() : as_text(change.held)}});
   }
   return rows;
@@ -123,11 +125,15 @@ Result<json::array> fetch_and_apply(LiveSandbox& sandbox, launcher::Channel& cha
   const UniqueFd staging = EXEAT_TRY(launcher::scratch_file(sandbox.context.home.folder));
   Changes changes =
       EXEAT_TRY(launcher::collect_changes(channel, place, before, staging, sandbox.settings.disk));
-  launcher::hold_back(changes, destination.top, own);
+  launcher::hold_back(changes, destination, own);
   launcher::apply_changes(changes, destination, staging, own);
   const Result<> recorded = sandbox.note(event_of(changes, destination.top, place));
   if (!recorded) report("the changes are not in the log: " + recorded.error().message);
   return listed(changes);
+}
+
+launcher::Destination workspace_of(const LiveSandbox& sandbox) {
+  return {sandbox.facts.workspace, ".from-" + sandbox.name};
 }
 
 Result<json::array> stop_and_apply(LiveSandbox& sandbox) {
@@ -136,8 +142,7 @@ Result<json::array> stop_and_apply(LiveSandbox& sandbox) {
   EXEAT_TRY(channel.send(launcher::FrameType::kKillAll));
   EXEAT_TRY(channel.await_done());
   const launcher::Manifest before = EXEAT_TRY(launcher::load_manifest(sandbox.manifest));
-  return fetch_and_apply(sandbox, channel, launcher::kWorkspace, before,
-                         {sandbox.facts.workspace, ".from-" + sandbox.name});
+  return fetch_and_apply(sandbox, channel, launcher::kWorkspace, before, workspace_of(sandbox));
 }
 
 }  // namespace
@@ -158,6 +163,7 @@ Result<launcher::Shipment> bring_in(LiveSandbox& sandbox, const std::string& hos
   EXEAT_TRY(sandbox.note(event));
   EXEAT_TRY(launcher::ship(channel, shipment, place, name));
   std::vector<std::string> lines;
+  lines.reserve(shipment.left_out.size());
   for (const auto& [path, why] : shipment.left_out) {
     lines.push_back(fmt::format("left out {}: {}", launcher::below(shipment.top, path), why));
   }
@@ -180,13 +186,41 @@ Result<json::array> bring_out(LiveSandbox& sandbox, const std::string& place,
   return fetch_and_apply(sandbox, channel, place, {}, {.top = host_path});
 }
 
+size_t count_applied(const json::array& changes) {
+  return std::ranges::count_if(
+      changes, [](const json::value& change) { return view_at(change, "held").empty(); });
+}
+
+bool has_losses(const json::array& changes) {
+  return std::ranges::any_of(changes,
+                             [](const json::value& change) { return flag_at(change, "lost"); });
+}
+
+Result<> refuse_secrets(LiveSandbox& sandbox, const Variables& variables) {
+  if (variables.empty()) return {};
+  const launcher::Screen screen = EXEAT_TRY(screen_for(sandbox));
+  if (!screen) return {};
+  std::vector<std::string> values;
+  values.reserve(variables.size());
+  for (const auto& [name, value] : variables) values.push_back(value);
+  const std::vector<std::string> secrets = EXEAT_TRY(screen(values));
+  auto variable = variables.begin();
+  for (size_t i = 0; i < secrets.size() && variable != variables.end(); ++i, ++variable) {
+    if (secrets[i].empty()) continue;
+    return fail(
+        "--env {} holds the secret {}; leave it out, and let the sandbox use the placeholder",
+        variable->first, secrets[i]);
+  }
+  return {};
+}
+
 Result<json::array> workspace_changes(LiveSandbox& sandbox) {
   const launcher::Manifest before = EXEAT_TRY(launcher::load_manifest(sandbox.manifest));
   launcher::Channel channel = EXEAT_TRY(sandbox.dial());
   Changes changes = EXEAT_TRY(
       launcher::collect_changes(channel, launcher::kWorkspace, before, {}, sandbox.settings.disk));
   if (!sandbox.facts.workspace.empty()) {
-    launcher::hold_back(changes, sandbox.facts.workspace, EXEAT_TRY(private_paths(sandbox)));
+    launcher::hold_back(changes, workspace_of(sandbox), EXEAT_TRY(private_paths(sandbox)));
   }
   return listed(changes);
 }

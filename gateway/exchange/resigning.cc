@@ -114,7 +114,8 @@ Resigning::Verdict Resigning::take_chunks(RequestHead& head, bool has_trailers) 
 
 Result<std::string_view, Denial> Resigning::unwrap(std::string_view& input) {
   if (!reader_) {
-    if (needs_whole_body() && (held_bytes_ += input.size()) > kMaxHashedBody) return too_large();
+    if (needs_whole_body()) held_bytes_ += input.size();
+    if (held_bytes_ > kMaxHashedBody) return too_large();
     return std::exchange(input, {});
   }
   const Result<std::string_view> data = reader_->next(input);

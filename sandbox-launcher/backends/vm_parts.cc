@@ -18,11 +18,13 @@ Result<UniqueFd> make_disk(const Blueprint& blueprint, const std::string& from) 
   EXEAT_TRY(set_size(disk.get(), blueprint.shape.disk));
   const std::string mkfs = EXEAT_TRY(find_program("mke2fs", "e2fsprogs"));
   // It never outlives its guest's kernel, so it needs no journal and no spare superblocks.
-  EXEAT_TRY(run_to_end({{mkfs, "-q", "-F", "-b", "4096", "-i", "8192", "-I", "256", "-m", "0", "-O",
-                         "none,extent,flex_bg,uninit_bg,dir_index,dir_nlink,filetype,ext_attr,"
-                         "large_file,huge_file,sparse_super,sparse_super2",
-                         "-E", "lazy_itable_init=1,nodiscard,num_backup_sb=0", "/dev/fd/3"}},
-                       {}, {disk.get()}));
+  const std::string features =
+      "none,extent,flex_bg,uninit_bg,dir_index,dir_nlink,filetype,ext_attr,large_file,huge_file,"
+      "sparse_super,sparse_super2";
+  EXEAT_TRY(
+      run_to_end({{mkfs, "-q", "-F", "-b", "4096", "-i", "8192", "-I", "256", "-m", "0", "-O",
+                   features, "-E", "lazy_itable_init=1,nodiscard,num_backup_sb=0", "/dev/fd/3"}},
+                 {}, {disk.get()}));
   return disk;
 }
 

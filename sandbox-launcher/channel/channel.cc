@@ -11,6 +11,8 @@ namespace exeat::launcher {
 namespace {
 
 constexpr size_t kMaxWords = 300;
+constexpr std::string_view kBroke = "the sandbox broke the rules of its control channel";
+constexpr std::string_view kStalled = "the sandbox has not answered for";
 
 Error cut_off() {
   return fail(
@@ -90,15 +92,17 @@ Result<> Channel::wait(bool to_read, std::optional<Instant> deadline) const {
 std::optional<Instant> Channel::deadline() const { return after(patience_); }
 
 Error broke_the_rules(const Error& how) {
-  return fail(
-      "the sandbox broke the rules of its control channel ({}); do not trust what ran in it",
-      how.message);
+  return fail("{} ({}); do not trust what ran in it", kBroke, how.message);
 }
 
 Error stalled(Duration patience) {
-  return fail(
-      "the sandbox has not answered for {}; remove it, or on a busy machine raise sandbox.patience",
-      format_duration(patience));
+  return fail("{} {}; remove it, or on a busy machine raise sandbox.patience", kStalled,
+              format_duration(patience));
+}
+
+bool is_misconduct(const Error& error) {
+  const std::string_view words = error.message;
+  return words == cut_off().message || words.starts_with(kBroke) || words.starts_with(kStalled);
 }
 
 std::string words_in(const Frame& frame) { return printable(frame.payload.substr(0, kMaxWords)); }

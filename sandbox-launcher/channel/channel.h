@@ -46,6 +46,8 @@ class Channel {
 // What to tell the operator of an agent that sent what it never would, or nothing for too long.
 Error broke_the_rules(const Error& how);
 Error stalled(Duration patience);
+// Whether it is one of those, or that of a channel that was cut.
+bool is_misconduct(const Error& error);
 // The text of a kFailed frame, fit to print.
 std::string words_in(const Frame& frame);
 

@@ -79,7 +79,7 @@ constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
 struct Frame {
-  FrameType type{};
+  FrameType type = FrameType::kFailed;
   std::string payload;
 };
 

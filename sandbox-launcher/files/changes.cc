@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/digest.h"
+#include "sandbox-launcher/host/storage.h"
 
 namespace exeat::launcher {
 namespace {
@@ -24,7 +25,7 @@ class Collector {
     }
     if (before != nullptr && before->stamp == after.stamp) return false;
     if (after.size > room_) {
-      change.held = "it is larger than the sandbox's disk has room for";
+      change.lose("it is larger than the sandbox's disk has room for");
       return true;
     }
     EXEAT_TRY(fetch(change));
@@ -44,15 +45,17 @@ class Collector {
       if (frame.payload.empty() || frame.payload.size() > most - file.size) {
         return broke_the_rules(fail("a file is not of the size that it has"));
       }
-      if (staging_) EXEAT_TRY(write_all(staging_.get(), frame.payload, "the sandbox's files"));
+      const auto at = static_cast<off_t>(staged_ + file.size);
+      if (staging_) EXEAT_TRY(write_but_zeros(staging_.get(), at, frame.payload));
       digest.add(frame.payload);
       file.size += frame.payload.size();
       frame = EXEAT_TRY(channel_.receive());
     }
     staged_ += file.size;
     room_ -= file.size;
+    if (staging_) EXEAT_TRY(set_size(staging_.get(), staged_));
     if (frame.type == FrameType::kFailed) {
-      change.held = fmt::format("the sandbox says \"{}\"", words_in(frame));
+      change.lose(fmt::format("the sandbox says \"{}\"", words_in(frame)));
       return {};
     }
     file.digest = digest.digest().hex();
@@ -81,9 +84,13 @@ Result<Changes> collect_changes(Channel& channel, const std::string& place, cons
   }
   Collector collector(channel, place, staging, most_bytes);
   Changes changes;
-  for (const auto& [path, entry] : now) {
-    Change change{.path = path, .after = entry};
-    if (const auto earlier = before.find(path); earlier != before.end()) {
+  // Smallest first, so that one huge file with holes cannot take the room of the rest.
+  std::vector<const Entry*> entries;
+  for (const auto& [path, entry] : now) entries.push_back(&entry);
+  std::ranges::sort(entries, {}, &Entry::size);
+  for (const Entry* const entry : entries) {
+    Change change{.path = entry->path, .after = *entry};
+    if (const auto earlier = before.find(change.path); earlier != before.end()) {
       change.before = earlier->second;
     }
     if (EXEAT_TRY(collector.examine(change))) changes.push_back(std::move(change));

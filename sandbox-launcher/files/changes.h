@@ -23,6 +23,15 @@ struct Change {
   // Why it is not applied; empty if it is.
   std::string held;
 
+  // It is held, but the sandbox's file is put beside the host's.
+  bool goes_beside = false;
+  // It is held by a failure, and by no rule.
+  bool is_lost = false;
+
+  void lose(std::string why) {
+    held = std::move(why);
+    is_lost = true;
+  }
   // "added", "modified" or "deleted".
   std::string_view verb() const;
   bool brings(Entry::Kind kind) const { return after && after->kind == kind; }

@@ -8,13 +8,17 @@
 
 #include "base/ascii.h"
 #include "base/file.h"
+#include "base/home.h"
 #include "base/result.h"
 #include "sandbox-launcher/files/private_paths.h"
+#include "sandbox-launcher/files/way.h"
 #include "sandbox-launcher/host/process.h"
 #include "sandbox-launcher/host/storage.h"
 
 namespace exeat::launcher {
 namespace {
+
+constexpr size_t kMaxConfig = size_t{16} << 20U;
 
 // In lower case, since a file system may ignore case.
 constexpr auto kDataFolders = std::to_array<std::string_view>(
@@ -59,45 +63,85 @@ GitRules::GitRules(const std::string& top, const Changes& changes) : top_(top) {
       arriving_.insert(to_lower(below(top, change.path)));
     }
   }
-  if (!changes.empty()) ask_git();
+  std::set<std::string> folders;
+  for (const Change& change : changes) {
+    const std::string path = below(top, change.path);
+    for (std::string_view above = parent_of(path);
+         !above.empty() && folders.emplace(above).second;) {
+      above = parent_of(above);
+    }
+  }
+  for (const std::string& folder : folders) {
+    if (path_exists(folder + "/.git") || is_repository(folder, false)) ask_git(folder);
+  }
 }
 
-// Neither call runs a hook. A hook may be a link to a file that is tracked.
-void GitRules::ask_git() {
-  std::string hooks = top_ + "/.git/hooks";
-  if (const Result<std::string> git = find_program("git", "git")) {
-    const std::vector<std::string> variables = own_variables({"HOME", "XDG_CONFIG_HOME"});
-    if (const auto said =
-            run_to_end({{*git, "-C", top_, "rev-parse", "--git-path", "hooks"}, variables})) {
-      hooks = resolve_path(top_, trim(*said));
+// Neither call runs anything of the repository's, so it may be anybody's.
+void GitRules::ask_git(const std::string& folder) {
+  const auto git = [&](std::initializer_list<std::string> arguments) -> Result<std::string> {
+    Program program{.environment = own_variables({"HOME", "XDG_CONFIG_HOME"})};
+    program.arguments.push_back(EXEAT_TRY(find_program("git", "git")));
+    program.arguments.insert(program.arguments.end(), {"-c", "safe.directory=*", "-C", folder});
+    program.arguments.insert(program.arguments.end(), arguments);
+    return run_to_end(std::move(program));
+  };
+  const Result<std::string> hooks = git({"rev-parse", "--git-path", "hooks"});
+  const Result<std::string> config = git({"config", "--list", "--show-origin", "--null"});
+  guard_hooks(resolve_path(folder, hooks ? trim(*hooks) : ".git/hooks"));
+  guard(folder + "/.git/config");
+  if (!hooks || !config) {
+    // Without git's word, a config that points elsewhere could point anywhere.
+    const Result<std::string> text = read_file(folder + "/.git/config", kMaxConfig);
+    const std::string lower = to_lower(text ? *text : "");
+    if (lower.find("hookspath") != std::string::npos ||
+        lower.find("[include") != std::string::npos) {
+      guard(folder);
     }
-    const auto origins =
-        run_to_end({{*git, "-C", top_, "config", "--list", "--show-origin", "--null"}, variables});
-    for (std::string_view rest = origins ? *origins : std::string_view(); !rest.empty();) {
-      std::string_view origin = take_until(rest, '\0');
-      std::string_view value = take_until(rest, '\0');
-      const std::string_view key = take_until(value, '\n');
-      take_until(origin, ':');
-      const std::string file = resolve_path(top_, origin);
-      elsewhere_.push_back(canonical_path(file));
-      // What it includes need not be there yet.
-      if (key.starts_with("include") && key.ends_with(".path")) {
-        elsewhere_.push_back(canonical_path(resolve_path(parent_folder(file), value)));
-      }
-    }
+    return;
   }
-  for (const std::string& name : names_in(hooks)) {
-    elsewhere_.push_back(canonical_path(below(hooks, name)));
+  for (std::string_view rest = *config; !rest.empty();) {
+    std::string_view origin = take_until(rest, '\0');
+    std::string_view value = take_until(rest, '\0');
+    const std::string_view key = take_until(value, '\n');
+    if (take_until(origin, ':') != "file") continue;
+    const std::string file = resolve_path(folder, origin);
+    guard(file);
+    // What it includes need not be there yet.
+    if (!key.starts_with("include") || !key.ends_with(".path")) continue;
+    guard(value.starts_with("~/")
+              ? below(environment_variable("HOME").value_or("/"), value.substr(2))
+              : resolve_path(parent_folder(file), value));
   }
-  if (!canonical_path(hooks).ends_with("/.git/hooks")) elsewhere_.push_back(canonical_path(hooks));
-  std::ranges::sort(elsewhere_);
-  elsewhere_.erase(std::ranges::unique(elsewhere_).begin(), elsewhere_.end());
+}
+
+// A hook may be a link to a file that is tracked.
+void GitRules::guard_hooks(const std::string& folder) {
+  for (const std::string& name : names_in(folder)) {
+    if (!name.ends_with(".sample")) guard(below(folder, name));
+  }
+  if (!Way::to(folder).end.ends_with("/.git/hooks")) guard(folder);
+}
+
+void GitRules::guard(const std::string& path) {
+  const Way way = Way::to(path);
+  for (const std::string& step : way.steps) steps_.insert(to_lower(step));
+  if (!way.end.empty()) elsewhere_.insert(way.end);
+}
+
+std::string GitRules::repository_of(const Change& change) const {
+  const std::string path = below(top_, change.path);
+  for (std::string_view above = parent_of(path); !above.empty(); above = parent_of(above)) {
+    if (is_repository(std::string(above), false)) return std::string(above);
+  }
+  return {};
 }
 
 bool GitRules::holds(const Change& change) const {
   const std::string path = below(top_, change.path);
   const std::string lower = to_lower(path);
-  if (lower.find("/.config/git/") != std::string::npos ||
+  const bool is_new_folder = !change.before && change.brings(Entry::Kind::kFolder);
+  if ((steps_.contains(lower) && !is_new_folder) ||
+      lower.find("/.config/git/") != std::string::npos ||
       std::ranges::any_of(elsewhere_,
                           [&](const std::string& other) { return is_within(path, other); })) {
     return true;

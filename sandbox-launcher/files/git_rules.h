@@ -18,9 +18,13 @@ class GitRules {
   GitRules(const std::string& top, const Changes& changes);
 
   bool holds(const Change& change) const;
+  // The host's .git, or bare repository, that it lies in. Empty for none.
+  std::string repository_of(const Change& change) const;
 
  private:
-  void ask_git();
+  void ask_git(const std::string& folder);
+  void guard_hooks(const std::string& folder);
+  void guard(const std::string& path);
   // With `changes_too`, as it would be after them.
   bool is_repository(const std::string& folder, bool changes_too) const;
 
@@ -28,7 +32,9 @@ class GitRules {
   // Absolute and in lower case.
   std::set<std::string> arriving_;
   // Hooks and config files outside .git.
-  std::vector<std::string> elsewhere_;
+  std::set<std::string> elsewhere_;
+  // The folders and links on the ways to those, in lower case.
+  std::set<std::string> steps_;
   mutable std::map<std::pair<std::string, bool>, bool> repositories_;
 };
 

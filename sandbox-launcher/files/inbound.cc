@@ -33,6 +33,11 @@ class Screening {
   Screening(const Screen& screen, Shipment& shipment) : screen_(screen), shipment_(shipment) {}
 
   Result<> add(const Entry& entry) {
+    if (entry.kind == Entry::Kind::kLink) {
+      pieces_.push_back(entry.target);
+      paths_.push_back(entry.path);
+      return pieces_.size() < kMostPieces ? Result<>() : flush();
+    }
     const UniqueFd file = open_file(below(shipment_.top, entry.path));
     // Pieces overlap, so that no secret is cut in two.
     for (uint64_t at = 0; at < entry.size; at += kPieceSize) {
@@ -76,7 +81,7 @@ class Screening {
 Result<> screen_files(const Screen& screen, Shipment& shipment) {
   Screening screening(screen, shipment);
   for (const auto& [path, entry] : shipment.entries) {
-    if (entry.kind == Entry::Kind::kFile) EXEAT_TRY(screening.add(entry));
+    if (entry.kind != Entry::Kind::kFolder) EXEAT_TRY(screening.add(entry));
   }
   return screening.flush();
 }

@@ -4,53 +4,33 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <optional>
-#include <string_view>
+#include <ranges>
+#include <set>
 
-#include "base/ascii.h"
 #include "base/encoding.h"
 #include "base/random.h"
 #include "base/result.h"
-#include "sandbox-launcher/files/git_rules.h"
+#include "sandbox-launcher/files/place.h"
+#include "sandbox-launcher/files/way.h"
+#include "sandbox-launcher/host/storage.h"
 
 namespace exeat::launcher {
 namespace {
 
-constexpr std::string_view kLeadsOut = "it is a link that leads out of the folder";
-constexpr std::string_view kConflict = "it was changed on the host meanwhile";
+using Kind = Entry::Kind;
 
-// A `..` after a name is refused: that name could be a link.
-bool stays_inside(const Entry& link) {
-  auto depth = std::ranges::count(link.path, '/');
-  if (link.path.empty() || link.target.empty() || link.target.starts_with('/')) return false;
-  for (std::string_view rest = link.target; !rest.empty();) {
-    const std::string_view name = take_until(rest, '/');
-    if (name == ".." && depth-- <= 0) return false;
-    if (name != ".." && name != "." && !name.empty()) depth = 0;
-  }
-  return true;
+Result<> checked(int returned) {
+  return returned == 0 ? Result<>() : fail("the host refuses it: {}", errno_text(errno));
 }
 
-Error refusal() { return fail("the host refuses it: {}", errno_text(errno)); }
-
-// One name in a folder that was reached without following a link.
-struct Place {
-  UniqueFd folder;
-  std::string name;
-
-  // Whether the host has just this there, or nothing if there is no `entry`.
-  bool has(const std::optional<Entry>& entry) const {
-    const std::optional<Entry> there = Entry::at(folder.get(), name, "");
-    if (!there || !entry) return !there && !entry;
-    if (there->kind != entry->kind || there->target != entry->target) return false;
-    if (there->kind != Entry::Kind::kFile) return true;
-    const Result<std::string> digest = digest_at(folder.get(), name);
-    return digest && *digest == entry->digest;
-  }
-};
+// Only then is a rename not enough.
+bool swaps_a_folder(const Change& change) {
+  return change.before && change.after &&
+         (change.before->kind == Kind::kFolder) != change.brings(Kind::kFolder);
+}
 
 class Writer {
  public:
@@ -59,55 +39,44 @@ class Writer {
     umask(umask_);
   }
 
-  // Takes away what is deleted, or gives way to something of another kind.
-  Result<> clear(const Change& change) const {
-    if (!change.before || change.brings(change.before->kind)) return {};
-    const Result<Place> place = reach(change.path);
-    if (!place || place->has(std::nullopt)) return {};
-    const int flags = change.before->kind == Entry::Kind::kFolder ? AT_REMOVEDIR : 0;
-    if (!place->has(change.before)) return change.after ? Result<>() : fail("{}", kConflict);
-    if (unlinkat(place->folder.get(), place->name.c_str(), flags) == 0 || change.after) return {};
-    return errno == ENOTEMPTY ? fail("the host has other files in it") : refusal();
+  void remove(Change& change) const {
+    const Place place = Place::of(destination_.top, change.path);
+    if (!change.held.empty() || place.has(std::nullopt) || place.has(change.after)) return;
+    const int flags = change.before->kind == Kind::kFolder ? AT_REMOVEDIR : 0;
+    if (!place.has(change.before)) {
+      change.held = kConflict;
+    } else if (unlinkat(place.folder.get(), place.name.c_str(), flags) != 0) {
+      change.held =
+          errno == ENOTEMPTY ? "the host has other files in it" : checked(-1).error().message;
+    }
+    change.goes_beside = !change.held.empty();
   }
 
-  Result<> write(const Change& change) const {
-    if (!change.after) return {};
-    const Place place = EXEAT_TRY(reach(change.path));
-    const bool was_cleared = change.before && !change.brings(change.before->kind);
-    if (change.brings(Entry::Kind::kFolder)) return make_folder(place, *change.after);
-    if (destination_.conflict_suffix.empty() ||
-        place.has(was_cleared ? std::nullopt : change.before)) {
-      return put(place, place.name, change, 0);
-    }
+  Result<> write(Change& change) const {
+    const Place place = Place::of(destination_.top, change.path, true);
+    if (!place.folder) return fail("the host has no folder for it");
+    if (change.brings(Kind::kFolder)) return make_folder(place, *change.after);
+    const bool is_as_expected = destination_.conflict_suffix.empty() ||
+                                place.has(swaps_a_folder(change) ? std::nullopt : change.before);
+    if (is_as_expected && !change.goes_beside) return put(place, place.name, change, 0);
     if (place.has(change.after)) return {};
-    const std::string beside = place.name + destination_.conflict_suffix;
-    if (change.brings(Entry::Kind::kLink) || !put(place, beside, change, RENAME_NOREPLACE)) {
-      return fail("{}", kConflict);
+
+    if (!std::exchange(change.goes_beside, true)) change.held = kConflict;
+    if (change.brings(Kind::kLink)) return {};
+    std::string beside = place.name + destination_.conflict_suffix;
+    for (int number = 2; Entry::at(place.folder.get(), beside, ""); ++number) {
+      beside = fmt::format("{}{}-{}", place.name, destination_.conflict_suffix, number);
     }
-    return fail("{}; the sandbox's is beside it, as {}", kConflict, beside);
+    EXEAT_TRY(put(place, beside, change, RENAME_NOREPLACE));
+    change.held += "; the sandbox's is beside it, as " + beside;
+    return {};
   }
 
  private:
-  Result<Place> reach(const std::string& path) const {
-    const bool is_top = path.empty();
-    const std::string start = is_top ? parent_folder(destination_.top) : destination_.top;
-    Place place{UniqueFd(open(start.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
-                std::string(name_in(is_top ? destination_.top : path))};
-    for (std::string_view rest = parent_of(path); place.folder && !rest.empty();) {
-      const std::string name(take_until(rest, '/'));
-      place.folder = UniqueFd(
-          openat(place.folder.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    }
-    if (!place.folder) return fail("the host has no folder for it");
-    return place;
-  }
-
   static Result<> make_folder(const Place& place, const Entry& folder) {
     if (place.has(folder)) return {};
-    if (mkdirat(place.folder.get(), place.name.c_str(), folder.mode | S_IRWXU) != 0) {
-      return refusal();
-    }
-    adopt(place, place.name);
+    EXEAT_TRY(checked(mkdirat(place.folder.get(), place.name.c_str(), folder.mode | S_IRWXU)));
+    place.adopt(place.name);
     return {};
   }
 
@@ -115,10 +84,10 @@ class Writer {
                unsigned flags) const {
     const int folder = place.folder.get();
     const std::string draft = ".exeat-" + to_hex(random_bytes(8));
-    Result<> done = change.brings(Entry::Kind::kFile)
+    Result<> done = change.brings(Kind::kFile)
                         ? fill(place, draft, change)
                         : checked(symlinkat(change.after->target.c_str(), folder, draft.c_str()));
-    adopt(place, draft);
+    place.adopt(draft);
     if (done) done = checked(renameat2(folder, draft.c_str(), folder, name.c_str(), flags));
     if (!done) unlinkat(folder, draft.c_str(), 0);
     return done;
@@ -127,68 +96,59 @@ class Writer {
   Result<> fill(const Place& place, const std::string& draft, const Change& change) const {
     const UniqueFd file(openat(place.folder.get(), draft.c_str(),
                                O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR));
-    if (!file) return refusal();
+    if (!file) return checked(-1);
+    EXEAT_TRY(set_size(file.get(), change.after->size));
+    off_t at = 0;
     EXEAT_TRY(
-        read_pieces(staging_.get(), change.offset, change.after->size,
-                    [&](std::string_view piece) { return write_all(file.get(), piece, "it"); }));
+        read_pieces(staging_.get(), change.offset, change.after->size, [&](std::string_view piece) {
+          return write_but_zeros(file.get(), std::exchange(at, at + std::ssize(piece)), piece);
+        }));
     // The host's own mode stays, unless the sandbox changed it.
     const std::optional<Entry> there = Entry::at(place.folder.get(), place.name, "");
-    const bool keeps_mode = there && there->kind == Entry::Kind::kFile && change.before &&
+    const bool keeps_mode = there && there->kind == Kind::kFile && change.before &&
                             change.before->mode == change.after->mode;
     return checked(
         fchmod(file.get(), keeps_mode ? there->mode : (change.after->mode & ~umask_) | S_IRUSR));
   }
-
-  // What root brings into someone's folder is theirs.
-  static void adopt(const Place& place, const std::string& name) {
-    struct stat owner{};
-    if (geteuid() != 0 || fstat(place.folder.get(), &owner) != 0) return;
-    static_cast<void>(checked(fchownat(place.folder.get(), name.c_str(), owner.st_uid, owner.st_gid,
-                                       AT_SYMLINK_NOFOLLOW)));
-  }
-
-  static Result<> checked(int returned) { return returned == 0 ? Result<>() : refusal(); }
 
   const Destination& destination_;
   const UniqueFd& staging_;
   mode_t umask_ = umask(0);
 };
 
-void hold_if_failed(Change& change, const Result<>& done) {
-  if (!done) change.held = done.error().message;
+// What stands where a folder is to come, or is or lies in a folder that is to give way.
+void make_room(Changes& changes, const Writer& writer) {
+  std::set<std::string_view> in_the_way;
+  for (const Change& change : changes) {
+    if (swaps_a_folder(change) || in_the_way.contains(parent_of(change.path))) {
+      in_the_way.insert(change.path);
+    }
+  }
+  for (Change& change : std::views::reverse(changes)) {
+    if (change.before && in_the_way.contains(change.path)) writer.remove(change);
+  }
 }
 
 }  // namespace
 
-void hold_back(Changes& changes, const std::string& top, const PrivatePaths& private_paths) {
-  const GitRules git(top, changes);
-  for (Change& change : changes) {
-    if (change.brings(Entry::Kind::kOther)) {
-      change.held = "it is no file, folder or link";
-    } else if (private_paths.covers(below(top, change.path))) {
-      change.held = "it is exeat's own";
-    } else if (git.holds(change)) {
-      change.held = "git would take it for a hook or its config";
-    } else if (change.brings(Entry::Kind::kLink) && !stays_inside(*change.after)) {
-      change.held = kLeadsOut;
-    }
-  }
-}
-
 void apply_changes(Changes& changes, const Destination& destination, const UniqueFd& staging,
                    const PrivatePaths& private_paths) {
   const Writer writer(destination, staging);
-  for (auto change = changes.rbegin(); change != changes.rend(); ++change) {
-    if (change->held.empty()) hold_if_failed(*change, writer.clear(*change));
-  }
+  make_room(changes, writer);
   for (Change& change : changes) {
-    if (change.held.empty()) hold_if_failed(change, writer.write(change));
+    if (!change.after || !(change.held.empty() || change.goes_beside)) continue;
+    if (const Result<> done = writer.write(change); !done) change.lose(done.error().message);
   }
-  // Only now can it be seen where a link leads by way of others, the host's own among them.
+  hold_halves_of_moves(changes);
+  for (Change& change : std::views::reverse(changes)) {
+    if (!change.after) writer.remove(change);
+  }
+
+  // Some changes may have failed, so the tree may not be the one that was judged.
   for (Change& change : changes) {
-    if (!change.held.empty() || !change.brings(Entry::Kind::kLink)) continue;
+    if (!change.held.empty() || !change.brings(Kind::kLink)) continue;
     const std::string link = below(destination.top, change.path);
-    const std::string end = canonical_path(resolve_path(parent_folder(link), change.after->target));
+    const std::string end = Way::to(link).end;
     if (is_within(end, destination.top) && !private_paths.covers(end)) continue;
     unlink(link.c_str());
     change.held = kLeadsOut;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -73,9 +74,12 @@ Result<> receive_tree(Channel& channel, std::string_view request) {
 }
 
 Result<> list_tree(Channel& channel, const std::string& top) {
-  return walk(top, [&](const Entry& entry) -> Result<bool> {
+  return walk(top, [&](Entry entry) -> Result<bool> {
+    // What it holds may have no path, and must not keep the rest from being listed.
+    const bool is_too_deep = top.size() + entry.path.size() + NAME_MAX + 2 >= PATH_MAX;
+    if (is_too_deep && entry.kind == Entry::Kind::kFolder) entry.kind = Entry::Kind::kOther;
     EXEAT_TRY(channel.send(FrameType::kEntry, entry.encode()));
-    return true;
+    return !is_too_deep;
   });
 }
 

@@ -28,10 +28,11 @@ constexpr std::array kRefused{
     SCMP_SYS(umount2),       SCMP_SYS(unshare),         SCMP_SYS(uselib),
     SCMP_SYS(userfaultfd),   SCMP_SYS(vhangup),         SCMP_SYS(vmsplice)};
 // Programs have another way for each of these. The flags of clone3 are out of a filter's sight, and
-// a file in memory is out of the guard's.
+// memory that no process maps is out of the guard's.
 constexpr std::array kAbsent{SCMP_SYS(clone3),         SCMP_SYS(io_uring_setup),
                              SCMP_SYS(io_uring_enter), SCMP_SYS(io_uring_register),
-                             SCMP_SYS(memfd_create),   SCMP_SYS(memfd_secret)};
+                             SCMP_SYS(memfd_create),   SCMP_SYS(memfd_secret),
+                             SCMP_SYS(msgget),         SCMP_SYS(semget)};
 // The numbers of calls that are newer than the lists above.
 constexpr int kFirstUnknown = 453;
 constexpr int kLastUnknown = 511;
@@ -63,6 +64,9 @@ Result<> filter_system_calls() {
   for (const int call : kIgnored) filter.answer(call, 0);
   filter.answer(SCMP_SYS(clone), EPERM,
                 scmp_arg_cmp{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER});
+  // Enough for the lock that PostgreSQL keeps there.
+  constexpr scmp_datum_t kLargestSegment = 4096;
+  filter.answer(SCMP_SYS(shmget), ENOSPC, scmp_arg_cmp{1, SCMP_CMP_GT, kLargestSegment});
   // Not every family stays inside a network namespace: vsock does not.
   for (const int call : {SCMP_SYS(socket), SCMP_SYS(socketpair)}) {
     filter.answer(call, EAFNOSUPPORT, scmp_arg_cmp{0, SCMP_CMP_GT, AF_NETLINK});

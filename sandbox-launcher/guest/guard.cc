@@ -44,6 +44,11 @@ bool is_disk_full() {
          (disk.f_bavail * disk.f_bsize < kDiskSlack || (disk.f_files > 0 && disk.f_ffree == 0));
 }
 
+uint64_t disk_in_use() {
+  struct statvfs disk{};
+  return statvfs("/", &disk) == 0 ? (disk.f_blocks - disk.f_bfree) * disk.f_bsize : 0;
+}
+
 std::vector<pid_t> all_but_the_agent() {
   std::vector<pid_t> processes;
   std::error_code error;
@@ -101,7 +106,9 @@ void Guard::look_at_processes() {
   bool is_over = false;
   if (setup_.isolation == Isolation::kGvisor) {
     threads = number_after("", group_text("pids.current"));
-    is_over = number_after("AnonPages:", proc_text("/proc/meminfo")) * 1024 > memory;
+    // It counts the files of a tmpfs as anonymous memory.
+    is_over =
+        number_after("AnonPages:", proc_text("/proc/meminfo")) * 1024 > memory + disk_in_use();
   } else {
     const std::vector<pid_t> processes = all_but_the_agent();
     const Census census = Census::of(processes);

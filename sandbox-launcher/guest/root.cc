@@ -54,8 +54,8 @@ Mount bind(const std::string& from, const std::string& to, unsigned long flags =
   return {.folder = to, .source = from, .flags = MS_BIND | flags};
 }
 
-Mount disk_in_memory(const Shape& shape) {
-  return {"tmpfs", "/changes", fmt::format("mode=755,size={}", shape.disk)};
+Mount disk_in_memory(const Shape& shape, std::string_view more_options = {}) {
+  return {"tmpfs", "/changes", fmt::format("mode=755,size={}{}", shape.disk, more_options)};
 }
 
 // The new root is at /root until change_root().
@@ -144,7 +144,9 @@ Result<UniqueFd> enter_in_process(const Shape& shape) {
   EXEAT_TRY(write_setting("/proc/self/setgroups", "deny"));
   EXEAT_TRY(write_setting("/proc/self/uid_map", user));
   EXEAT_TRY(write_setting("/proc/self/gid_map", group));
-  EXEAT_TRY(add(disk_in_memory(shape)));
+  // As many as a virtual machine's disk has. Each takes memory of the host's kernel.
+  constexpr uint64_t kBytesPerFile = 8192;
+  EXEAT_TRY(add(disk_in_memory(shape, fmt::format(",nr_inodes={}", shape.disk / kBytesPerFile))));
   EXEAT_TRY(add_overlay("/image", ",userxattr"));
   EXEAT_TRY(add({bind("/proc", "/root/proc", MS_REC), bind("/dev", "/root/dev", MS_REC)}));
   EXEAT_TRY(add_shared_memory());

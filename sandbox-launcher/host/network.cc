@@ -200,6 +200,7 @@ Result<UniqueFd> Network::open_tap() {
   return tap;
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): only inside the namespace.
 Result<UniqueFd> Network::dial() const {
   constexpr SocketOption kNoDelay{.level = IPPROTO_TCP, .name = TCP_NODELAY};
   constexpr SocketOption kMark{.level = SOL_SOCKET, .name = SO_MARK};

@@ -28,6 +28,8 @@ bool is_zeros(std::string_view page) {
   return page == std::string_view(kZeros.data(), page.size());
 }
 
+}  // namespace
+
 Result<> write_but_zeros(int to, off_t offset, std::string_view bytes) {
   for (size_t at = 0; at < bytes.size(); at += kPage) {
     const size_t first = at;
@@ -40,8 +42,6 @@ Result<> write_but_zeros(int to, off_t offset, std::string_view bytes) {
   }
   return {};
 }
-
-}  // namespace
 
 Result<UniqueFd> scratch_file(const std::string& folder) {
   EXEAT_TRY(make_private_folders(folder));

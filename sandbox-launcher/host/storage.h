@@ -18,6 +18,8 @@ Result<UniqueFd> open_to_read(const std::string& path);
 uint64_t size_of(int file);
 Result<> set_size(int file, uint64_t size);
 
+// For a file that has only zeros there, and whose size is set apart from this.
+Result<> write_but_zeros(int to, off_t offset, std::string_view bytes);
 // Both leave holes where `from` has holes or zeros. The second makes a read-only file.
 Result<> copy_sparse(int from, int to);
 Result<> save_sparse(int from, const std::string& path);

@@ -36,6 +36,10 @@ constexpr std::string_view kBuildCure =
     "package uidmap";
 
 Result<> check_name(std::string_view name) {
+  if (name.size() >= kShortestDigest &&
+      name.find_first_not_of("0123456789abcdef") == std::string_view::npos) {
+    return fail("the name '{}' could be taken for a digest; choose another with --name", name);
+  }
   if (name.size() <= kMaxName && printable(name) == name && !name.starts_with('.') &&
       !name.starts_with("default") && !name.starts_with(kPrefix)) {
     return {};

@@ -53,7 +53,7 @@ void GatewayLink::watch(Poller& poller) const {
   }
   poller.watch_readable(network_.listener());
   poller.watch_readable(network_.resolver());
-  poller.wake_at(next_attempt_);
+  if (!has_given_up_) poller.wake_at(next_attempt_);
 }
 
 GatewayLink::Change GatewayLink::handle(const Poller& poller) {
@@ -62,7 +62,7 @@ GatewayLink::Change GatewayLink::handle(const Poller& poller) {
     lease_.reset();
     return Change::kLost;
   }
-  if (has_passed(next_attempt_)) {
+  if (!has_given_up_ && has_passed(next_attempt_)) {
     if (attach()) return Change::kRegained;
     next_attempt_ = Instant::clock::now() + kAttachInterval;
   }

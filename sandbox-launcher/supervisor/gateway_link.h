@@ -22,6 +22,8 @@ class GatewayLink : Pinned {
       : gateway_(gateway), network_(network), id_(std::move(id)) {}
 
   Result<> attach();
+  // It never attaches again.
+  void give_up() { has_given_up_ = true; }
 
   void watch(Poller& poller) const;
   Change handle(const Poller& poller);
@@ -32,6 +34,7 @@ class GatewayLink : Pinned {
   std::string id_;
   std::optional<int> lease_;
   Instant next_attempt_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace exeat::launcher

@@ -10,6 +10,7 @@ namespace exeat::launcher {
 namespace {
 
 constexpr Duration kPolicingInterval{500};
+constexpr Duration kRetryInterval{3000};
 // A caller that has been stopped must not stop the supervisor.
 constexpr timeval kSendLimit{.tv_sec = 2};
 
@@ -127,7 +128,8 @@ void Supervisor::keep_time() {
   if (has_passed(idle_deadline())) {
     expire("idle", "the sandbox was idle for too long; raise --idle-timeout to give it longer");
   }
-  if (has_passed(end_by_) || (remover_ && !remover_->is_running())) {
+  if (remover_ && !remover_->is_running()) retry_removal();
+  if (has_passed(end_by_)) {
     return end(ending_, "the sandbox did not hand its files back, so it was ended without them");
   }
   if (!has_passed(next_policing_)) return;
@@ -141,15 +143,28 @@ void Supervisor::keep_time() {
 
 void Supervisor::expire(std::string_view reason, const std::string& words) {
   end_of_life_.reset();
-  if (end_by_) return;
-  ending_ = reason;
-  last_words_ = words;
-  end_by_ = after(kLongestClosing);
-  Program program = gateway_.remover(id_, reason);
+  if (remover_) return;
+  if (!end_by_) {
+    ending_ = reason;
+    last_words_ = words;
+    end_by_ = after(kLongestClosing);
+  }
+  Program program = gateway_.remover(id_, ending_);
   program.descriptors = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
   Result<Process> remover = Process::start(std::move(program));
   if (!remover) return end(reason, words);
   remover_.emplace(std::move(*remover));
+}
+
+// Files are worth waiting for, as when the vault is locked until a gateway starts.
+void Supervisor::retry_removal() {
+  remover_.reset();
+  const bool has_closer = std::ranges::any_of(callers_, &Caller::is_closer);
+  if (has_closer || (manifest_ && set_paused(true))) {
+    end_of_life_ = after(kRetryInterval);
+  } else {
+    end_by_ = Instant::clock::now();
+  }
 }
 
 void Supervisor::end(std::string_view reason, const std::string& words) {

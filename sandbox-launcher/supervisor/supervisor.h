@@ -54,6 +54,7 @@ class Supervisor : Pinned {
   void drop_gone_callers();
   void keep_time();
   void expire(std::string_view reason, const std::string& words);
+  void retry_removal();
   // At once, and with no more said to the guest.
   void end(std::string_view reason, const std::string& words);
   void tell_all(std::string_view kind, std::string_view text, const Caller* except = nullptr) const;

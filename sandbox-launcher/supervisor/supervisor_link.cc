@@ -68,6 +68,11 @@ Result<> SupervisorLink::close() {
   return {};
 }
 
+Result<> SupervisorLink::reopen() {
+  EXEAT_TRY(call({{"do", "reopen"}}));
+  return {};
+}
+
 void SupervisorLink::halt() const { line_.send(json::object{{"do", "halt"}}); }
 
 void SupervisorLink::leave() {

@@ -59,6 +59,8 @@ class SupervisorLink {
 
   // Makes this the caller that ends the sandbox, and turns all others away.
   Result<> close();
+  // Takes close() back, but for the network.
+  Result<> reopen();
   // After close(): has the guest ended, and does not wait for that.
   void halt() const;
   // Hangs up, and returns when the supervisor has. Nothing of a guest that was halted, or that we

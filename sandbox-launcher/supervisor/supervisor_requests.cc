@@ -60,6 +60,9 @@ Result<Supervisor::Answer> Supervisor::answer(Caller& caller, const json::value&
     EXEAT_TRY(save(text_at(request, "folder")));
   } else if (what == "close") {
     EXEAT_TRY(close(caller));
+  } else if (what == "reopen" && caller.is_closer) {
+    caller.is_closer = false;
+    end_by_.reset();
   } else if (what == "halt" && caller.is_closer) {
     machine_.reset();
   } else {
@@ -102,7 +105,7 @@ Result<> Supervisor::set_paused(bool is_paused) {
 Result<> Supervisor::save(const std::string& folder) {
   const bool was_paused = is_paused_;
   EXEAT_TRY(set_paused(true));
-  const Result<> saved = machine_->guest().save(folder);
+  Result<> saved = machine_->guest().save(folder);
   EXEAT_TRY(set_paused(was_paused));
   return saved;
 }
@@ -114,7 +117,7 @@ Result<> Supervisor::close(Caller& caller) {
     return fail("the sandbox is being removed already; wait for that");
   }
   caller.is_closer = true;
-  link_.reset();
+  if (link_) link_->give_up();
   if (!end_by_) {
     ending_ = "removed";
     last_words_ = "the sandbox was removed before its command ended";

@@ -67,6 +67,22 @@ def test_a_sandbox_ends_with_its_lifetime_and_its_files_come_back(create, isolat
     assert (project / "edited").read_text() == "new\n"
 
 
+def test_files_wait_for_a_gateway_when_the_vault_is_locked(lab, create, project):
+    lab.exeat.env["EXEAT_PASSPHRASE"] = "a made-up passphrase"
+    lab.serve(vault={"passphrase": True})
+    box = create(*PROCESS, "--lifetime", "3s", "--workspace", str(project))
+    box.sh("echo new >edited; sleep 600 &")
+    processes = box.processes()
+    lab.gateway.kill()
+    state = Path(f"/proc/{processes[-1]}/stat")
+    wait_until(lambda: ") T " in state.read_text(), "it to be paused")
+
+    lab.gateway.start()
+
+    assert box.await_end(processes) == "lifetime"
+    assert (project / "edited").read_text() == "new\n"
+
+
 def test_only_a_sandbox_without_a_command_is_idle(create):
     box = create(*PROCESS, "--idle-timeout", "2s")
     processes = box.processes()

@@ -1,13 +1,14 @@
 """Workspaces and copies. The host's side is the same for all back ends, so most use one."""
 
 import base64
+import json
 import os
 import subprocess
 
 import pytest
 
 from harness.lab import SECRET
-from harness.launch import GUEST_PATIENCE
+from harness.launch import GUEST_PATIENCE, stop_on_demand_gateway
 
 PROCESS = ("--isolation", "process")
 GIT = "git -c user.name=test -c user.email=test@example.test"
@@ -79,7 +80,7 @@ def test_no_link_device_or_mode_escapes(lab, create, project):
     box.sh("mkdir swapped; touch swapped/file")
     (project / "swapped").symlink_to(outside)
 
-    refused = held(box.json("rm")["changes"])
+    refused = held(json.loads(box.do("rm", "--json", status=1).stdout)["changes"])
 
     hostile = {"absolute", "up", "roundabout", "by-door", "device", "pipe", "src", "swapped/file"}
     assert hostile <= refused.keys()
@@ -140,6 +141,7 @@ def test_the_home_and_the_config_neither_enter_nor_come_back(lab, create):
     box = create(*PROCESS, "--config", str(config), "--workspace", str(lab.folder))
     assert box.sh("ls") == "origins.pem" and "exeat's own" in box.notices
 
+    stop_on_demand_gateway(lab.exeat)
     box.sh("mkdir home; echo evil | tee home/exeat.yaml outer.yaml alias; ln -s home/vault.db link")
     assert (
         "exeat's own"
@@ -194,3 +196,125 @@ def test_a_workspace_that_does_not_fit_is_refused(lab, create, project):
     options = (*PROCESS, "--disk", "16MiB", "--workspace", "project")
     assert "raise --disk" in lab.exeat.run("sandbox", "create", *options, status=1).stderr
     assert lab.exeat.json("sandbox", "list") == []
+
+
+@pytest.mark.parametrize(
+    ("set_up", "attempt", "hook"),
+    [
+        ("git init -q r; git -C r config core.hooksPath hk", "mkdir r/hk", "r/hk/pre-commit"),
+        (
+            "git config core.hooksPath to/hooks",
+            "mkdir -p e/hooks; ln -s e to",
+            "to/hooks/pre-commit",
+        ),
+        ("git config core.hooksPath hk; ln -s src hk", "rm hk; mkdir hk", "hk/pre-commit"),
+        ("ln -s ../../a .git/hooks/pre-commit; ln -s kept a", "rm a", ".git/hooks/pre-commit"),
+        ("ln -s ../../a .git/hooks/pre-commit", "", ".git/hooks/pre-commit"),
+        ("git config core.hooksPath hk; chown -R 1234 . || true", "mkdir hk", "hk/pre-commit"),
+        ("git config core.hooksPath hk; echo '[' >>.git/config", "mkdir hk", "hk/pre-commit"),
+    ],
+    ids=["inner", "new_link", "old_link", "middle_link", "dangling", "anothers", "unreadable"],
+)
+def test_a_hook_is_held_wherever_git_would_find_it(box, project, set_up, attempt, hook):
+    on_host(project, f"git init -q; {set_up}")
+    sandbox = box()
+    assert sandbox.sh(f"{attempt}\necho evil >{hook}; cat {hook}") == "evil"
+    assert "hook or its config" in sandbox.do("rm", status=None).stderr
+    assert "evil" not in on_host(project, f"cat {hook} || true")
+
+
+def test_a_repository_that_both_sides_changed_stays_whole(box, project):
+    on_host(project, f"git init -qb main; git add .; {GIT} commit -qm first; git branch old")
+    on_host(project, f"git pack-refs --all; {GIT} commit -qm second --allow-empty; git branch new")
+    sandbox = box()
+    sandbox.sh(f"git gc -q; git switch -qc work; {GIT} commit -qm third --allow-empty")
+    on_host(project, "git branch -D old")
+    assert ".git/packed-refs" in held(sandbox.json("diff"))
+
+    sandbox.do("rm")
+
+    branches = on_host(
+        project, "git fsck && git branch --format='%(HEAD)%(refname:short) %(subject)'"
+    )
+    assert branches.split("\n")[:-1] == [
+        "*main second",
+        " new second",
+        f" work.from-{sandbox.name} third",
+    ]
+    remover = box()
+    remover.sh("rm -r .git")
+    remover.do("rm")
+    assert on_host(project, "git fsck >&2 && git log --format=%s").split() == ["second", "first"]
+
+
+def test_nothing_is_deleted_for_what_does_not_arrive(lab, box, project):
+    (project / "door").symlink_to("/etc")
+    (project / "dangling").symlink_to(lab.folder / "absent")
+    sandbox = box()
+    sandbox.sh(
+        "mkdir .husky; mv kept .husky/x; ln -sf door/passwd edited; ln -s dangling by-it; rm deleted"
+    )
+    sandbox.do("rm")
+    assert sorted(os.listdir(project)) == ["dangling", "door", "edited", "kept", "src"]
+    assert (project / "edited").read_text() == "edited\n"
+
+    sandbox = box("--disk", "16MiB")
+    sandbox.sh("truncate -s 15M holes; truncate -s 16M huge; mv kept moved")
+    assert "are lost" in sandbox.do("rm", status=1).stderr
+    assert (project / "kept").read_text() == (project / "moved").read_text()
+    assert (project / "holes").stat().st_size == 15 << 20 and not (
+        project / "holes"
+    ).stat().st_blocks
+
+
+def test_files_folders_and_links_take_each_others_places(box, project):
+    (project / "up").symlink_to("empty/../kept")
+    (project / "empty").mkdir()
+    sandbox = box()
+    sandbox.sh("rm -r src kept; echo file >src; mkdir kept; touch kept/a; ln -sf src edited")
+    sandbox.sh("rmdir empty; ln -s . empty")
+    assert list(held(sandbox.json("rm")["changes"])) == ["empty"]
+    assert (project / "edited").read_text() == "file\n" and os.listdir(project / "kept") == ["a"]
+
+
+def test_the_sandboxs_side_of_a_conflict_always_finds_a_place(box, project):
+    (project / "edited.from-dev").write_text("earlier")
+    sandbox = box("--name", "dev")
+    sandbox.sh("echo theirs | tee edited src/new")
+    on_host(project, "echo ours >edited; rm -r src")
+    sandbox.do("rm")
+    assert (project / "edited.from-dev-2").read_text() == (project / "src/new").read_text()
+
+
+def test_a_failed_return_keeps_the_sandbox_and_a_deep_tree_is_no_failure(lab, create, project):
+    lab.origin("api.test")
+    lab.serve()
+    box = create("--workspace", str(project), "--allow", "api.test")
+    deep = "import os\nfor _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)"
+    box.sh(f'echo new >edited; python3 -c "{deep}"; mv /workspace /away')
+    assert "is kept" in box.do("rm", status=1).stderr
+
+    assert "curl: (" in box.sh(
+        "mv /away /workspace; curl -sSm 3 https://api.test/", "--workdir", "/", status=None
+    )
+    assert "too deep" in box.do("rm").stderr
+    assert (project / "edited").read_text() == "new\n"
+
+
+def test_a_copy_replaces_no_pipe_and_no_variable_or_label_takes_a_secret(lab, create):
+    lab.serve()
+    options = (*PROCESS, "--secret", "KEY@api.test")
+    env = {"KEY": SECRET, "COPY": SECRET}
+    for more in (("--env", "COPY"), ("--label", f"key={SECRET}")):
+        assert (
+            "holds the"
+            in lab.exeat.run("sandbox", "create", *options, *more, env=env, status=1).stderr
+        )
+    box = create(*options, env=env)
+    assert "holds the secret KEY" in box.sh("env", "--env", "COPY", env=env, status=125)
+    assert "the sandbox will see it" in box.sh(f": {SECRET}")
+    assert SECRET.encode() not in b"".join(lab.exeat.audit_lines())
+
+    os.mkfifo(lab.folder / "pipe")
+    lab.exeat.run("sandbox", "cp", f"{box.id}:/etc/hostname", "pipe", status=1)
+    assert (lab.folder / "pipe").is_fifo()

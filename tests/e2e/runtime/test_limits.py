@@ -72,6 +72,17 @@ def test_memory(box):
     assert box.sh("echo ok") == "ok"
 
 
+def test_files_count_against_the_disk_and_not_memory(create, isolation):
+    box = create("--isolation", isolation, "--memory", "128MiB")
+    assert box.sh("head -c 160M /dev/zero >/tmp/large && sleep 0.5 && echo ok") == "ok"
+
+
+def test_a_process_sandbox_cannot_park_memory_in_the_kernel(create):
+    box = create("--isolation", "process", *SMALL)
+    assert box.sh("ipcmk -M 1M; ipcmk -Q; ipcmk -S 9; ipcmk -M 56").count("failed") == 3
+    assert "No space left" in box.sh("seq 5000 | xargs touch", status=None)
+
+
 def test_a_fork_bomb(lab, create, isolation):
     bomb = "import os, time\nwhile 1:\n try: os.fork()\n except OSError: time.sleep(0.2)"
     options = ("--isolation", isolation, *SMALL, "--timeout", "4s")

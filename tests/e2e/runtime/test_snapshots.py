@@ -61,7 +61,7 @@ def test_a_paused_sandbox_and_a_clone_can_be_saved_too(create):
     assert "paused" in parent.sh("true", status=125)
     parent.do("resume")
     assert parent.sh(COUNT) == "1"
-    child = create("--from", "again")
+    child = create("--from", "again", "--isolation", "vm", "--memory", "256M")
     assert child.sh(COUNT) == "1"
     child.do("snapshot", "second")
     assert create("--from", "second").sh(COUNT) == "2"
