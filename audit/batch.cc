@@ -25,7 +25,7 @@ bool is_plain(std::string_view text) {
 }
 
 // Valid until this thread's next call.
-std::string_view quoted(std::string_view text) {
+std::string_view in_quotes(std::string_view text) {
   thread_local std::string scratch;
   scratch.clear();
   append_json_string(scratch, text);
@@ -42,7 +42,7 @@ void add_as_ascii(TextBuffer& out, std::string_view json) {
     const size_t other = std::ranges::find_if(json, is_printable_ascii) - json.begin();
     // In valid JSON a run is either white space between values or text inside a string.
     if (static_cast<unsigned char>(json.front()) > '~') {
-      const std::string_view escaped = quoted(json.substr(0, other));
+      const std::string_view escaped = in_quotes(json.substr(0, other));
       out.add(escaped.substr(1, escaped.size() - 2));
     }
     json.remove_prefix(other);
@@ -58,7 +58,7 @@ Record& Record::text(std::string_view key, std::string_view value) {
     out_->add(",\"", key, "\":\"", value, "\"");
   } else {
     add_key(key);
-    out_->add(quoted(value));
+    out_->add(in_quotes(value));
   }
   return *this;
 }
@@ -85,7 +85,9 @@ Record& Record::texts(std::string_view key, std::span<const std::string> values)
   add_key(key);
   out_->add("[");
   std::string_view separator;
-  for (const std::string& value : values) out_->add(std::exchange(separator, ","), quoted(value));
+  for (const std::string& value : values) {
+    out_->add(std::exchange(separator, ","), in_quotes(value));
+  }
   out_->add("]");
   return *this;
 }

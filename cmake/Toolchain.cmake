@@ -17,12 +17,25 @@ set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let two checkouts share the cache.
-  set(launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  # Without that sloppiness it caches nothing that uses a precompiled header.
+  set(launcher env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+    CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
   set(CMAKE_C_COMPILER_LAUNCHER ${launcher})
   set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
 endif()
 
-add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+# Precompiling these saves a third of a build. clang-tidy does without, and so finds a missing include.
+set(common_headers algorithm array atomic chrono deque filesystem functional list map memory mutex
+  optional set span string string_view thread unordered_map variant vector fmt/format.h)
+list(TRANSFORM common_headers REPLACE "(.+)" "<\\1>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-fpch-preprocess)
+else()
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
+# Some libraries add -pthread, and a precompiled header needs the same flags everywhere.
+add_compile_options(-pthread -fstack-protector-strong -fstack-clash-protection)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-fcf-protection)
 endif()

@@ -19,7 +19,7 @@ Result<SocketAddress> read_address(const Node& node) {
   const std::string typed = EXEAT_TRY(node.text());
   std::string text = to_lower(typed);
   if (text == "localhost" || text.starts_with("localhost:")) {
-    text.replace(0, std::string_view("localhost").size(), "127.0.0.1");
+    text = fmt::format("127.0.0.1{}", text.substr(std::string_view("localhost").size()));
   }
   if (const std::optional<SocketAddress> address = SocketAddress::parse(text)) return *address;
   return node.error(

@@ -7,5 +7,6 @@ if(TARGET PkgConfig::libhs)
 endif()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  set_source_files_properties(vector/avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(vector/avx2.cc PROPERTIES
+    COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -5,6 +5,9 @@ target_link_libraries(exeat_test_main PUBLIC doctest::doctest exeat_base)
 target_compile_definitions(exeat_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Optimising the tests themselves would double the time they take to build.
 target_compile_options(exeat_test_main PUBLIC -O0 -U_FORTIFY_SOURCE)
+# As the programs that reuse its header are compiled.
+target_compile_options(exeat_test_main PRIVATE -fPIE)
+target_precompile_headers(exeat_test_main PRIVATE ${common_headers})
 
 add_custom_target(unit_tests)
 
@@ -13,6 +16,7 @@ function(exeat_unit_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE exeat_test_main ${ARGN})
+  target_precompile_headers(${folder}_tests REUSE_FROM exeat_test_main)
   add_test(NAME ${folder} COMMAND ${folder}_tests)
   add_dependencies(unit_tests ${folder}_tests)
 endfunction()

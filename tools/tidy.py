@@ -29,7 +29,7 @@ FORGET_AFTER_SECONDS = 30 * 24 * 3600
 class Unit:
     source: Path
     folder: Path
-    # The compiler and its flags, without the output file.
+    # The compiler and its flags, without the files that it reads and writes.
     command: tuple[str, ...]
 
 
@@ -57,9 +57,11 @@ class Runner:
         for entry in json.loads((self._build / "compile_commands.json").read_text()):
             source = Path(entry["file"])
             if source.suffix == ".cc" and source.is_relative_to(self._root):
-                command = shlex.split(entry["command"])
-                output = command.index("-o")
-                del command[output : output + 2]
+                command = [word for word in shlex.split(entry["command"]) if "pch-pre" not in word]
+                # What is included is GCC's precompiled header, which clang cannot read.
+                for flag in {"-o", "-c", "-include"}.intersection(command):
+                    at = command.index(flag)
+                    del command[at : at + 2]
                 units[source] = Unit(source, Path(entry["directory"]), tuple(command))
         return list(units.values())
 
@@ -74,7 +76,7 @@ class Runner:
             return Outcome(unit, passed=True, remembered=True)
 
         started = time.monotonic()
-        command: list[str | Path] = [TIDY, *TIDY_OPTIONS, "-p", self._build, unit.source]
+        command: list[str | Path] = [TIDY, *TIDY_OPTIONS, unit.source, "--", *unit.command[1:]]
         # It takes HeaderFilterRegex from the current folder's settings, not the file's.
         done = subprocess.run(command, cwd=self._root, capture_output=True, text=True)
         passed = done.returncode == 0
@@ -90,7 +92,7 @@ class Runner:
                 stamp.unlink(missing_ok=True)
 
     def _inputs(self, unit: Unit) -> list[Path]:
-        rule = _output_of(*unit.command, "-M", "-MT", "unit", cwd=unit.folder)
+        rule = _output_of(*unit.command, "-M", "-MT", "unit", str(unit.source), cwd=unit.folder)
         names = shlex.split(rule.replace("\\\n", " "))[1:]
         folders = (folder for folder in unit.source.parents if folder.is_relative_to(self._root))
         settings = (folder / ".clang-tidy" for folder in folders)

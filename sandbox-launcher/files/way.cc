@@ -32,7 +32,7 @@ Way Way::to(std::string path, const Links& link_at) {
     path = fmt::format("{}/{}", *target, rest);
     rest = path;
   }
-  if (way.end.empty()) way.end = "/";
+  if (way.end.empty()) way.end += '/';
   return way;
 }
 
