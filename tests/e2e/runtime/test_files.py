@@ -252,7 +252,7 @@ def test_nothing_is_deleted_for_what_does_not_arrive(lab, box, project):
     (project / "dangling").symlink_to(lab.folder / "absent")
     sandbox = box()
     sandbox.sh(
-        "mkdir .husky; mv kept .husky/x; ln -sf door/passwd edited; ln -s dangling by-it; rm deleted"
+        "mkdir .husky; mv kept .husky/x; ln -sf door/passwd edited;ln -s dangling by-it; rm deleted"
     )
     sandbox.do("rm")
     assert sorted(os.listdir(project)) == ["dangling", "door", "edited", "kept", "src"]
