@@ -92,13 +92,13 @@ def test_no_link_device_or_mode_escapes(lab, create, project):
 def test_commits_come_back_and_hooks_and_config_do_not(box, project):
     on_host(
         project,
-        f"git init -q; git add .; {GIT} commit -qm first; git config include.path ../shared.inc",
+        f"git init -q; git add .; {GIT} commit -qm first; git config include.path ../team.inc",
     )
     config = (project / ".git/config").read_text()
     sandbox = box()
     sandbox.sh(
         f"echo new >edited; {GIT} commit -qam second; git config core.fsmonitor evil;"
-        "echo evil | tee .git/hooks/pre-commit .git/commondir shared.inc; git init -q src/inner;"
+        "echo evil | tee .git/hooks/pre-commit .git/commondir team.inc; git init -q src/inner;"
         "echo gitdir: elsewhere >src/.git; mkdir -p .GIT/hooks .husky; touch .GIT/hooks/x .husky/x;"
         "git init -q --bare bare"
     )
@@ -109,7 +109,7 @@ def test_commits_come_back_and_hooks_and_config_do_not(box, project):
     assert "held back" in done.stderr and ".git/hooks/pre-commit" in done.stderr
     assert (project / ".git/config").read_text() == config
     for path in (
-        *(".git/hooks/pre-commit", ".git/commondir", "shared.inc", "src/inner/.git/config"),
+        *(".git/hooks/pre-commit", ".git/commondir", "team.inc", "src/inner/.git/config"),
         *("src/.git", ".GIT/hooks/x", ".husky/x", "bare/config"),
     ):
         assert not (project / path).exists()
