@@ -7,6 +7,7 @@ option(EXEAT_TESTS "Build the unit tests" ON)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
+include(cmake/Embed.cmake)
 
 # Lowest first. A folder may include only those before it.
 foreach(folder base store audit vault tls inspect policy config gateway sandbox-launcher admin cli)

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "admin/description.h"
+#include "admin/route_table.h"
 #include "admin/routes.h"
 #include "base/ascii.h"
 #include "base/diagnostics.h"
@@ -13,54 +15,13 @@
 namespace exeat::admin {
 namespace {
 
-struct Route {
-  std::string_view method;
-  std::string_view path;
-  Outcome (*handler)(Call&);
-};
-
-// All that the control socket can do.
-constexpr auto kRoutes = std::to_array<Route>({
-    {"GET", "/v1/gateway", describe_gateway},
-    {"POST", "/v1/gateway/reload", reload},
-    {"POST", "/v1/gateway/give-way", give_way},
-    {"GET", "/v1/ca", describe_ca},
-    {"POST", "/v1/ca/rotate", rotate_ca},
-    {"GET", "/v1/secrets", list_secrets},
-    {"PUT", "/v1/secrets/*", set_secret},
-    {"DELETE", "/v1/secrets/*", remove_secret},
-    {"POST", "/v1/secrets", import_secrets},
-    {"GET", "/v1/secrets/*/versions", list_versions},
-    {"POST", "/v1/secrets/*/rollback", roll_back_secret},
-    {"POST", "/v1/vault/rotate-key", rotate_master_key},
-    {"POST", "/v1/vault/backup", back_up},
-    {"GET", "/v1/grants", list_grants},
-    {"POST", "/v1/grants", open_grant},
-    {"DELETE", "/v1/grants/*", close_grant},
-    {"POST", "/v1/login", start_login},
-    {"GET", "/v1/login", describe_login},
-    {"POST", "/v1/login/answer", answer_login},
-    {"GET", "/v1/sandboxes", list_sandboxes},
-    {"POST", "/v1/sandboxes", add_sandbox},
-    {"POST", "/v1/sandboxes/*/attach", attach_sandbox},
-    {"POST", "/v1/sandboxes/*/revoke", revoke_sandbox},
-    {"GET", "/v1/sandboxes/*", show_sandbox},
-    {"GET", "/v1/launching", describe_launching},
-    {"POST", "/v1/sandboxes/*/commands", start_command},
-    {"POST", "/v1/sandboxes/*/command-results", end_command},
-    {"POST", "/v1/sandboxes/*/events", note_event},
-    {"POST", "/v1/sandboxes/*/screen", screen_files},
-    {"POST", "/v1/sandboxes/*/cut-off", cut_off_sandbox},
-    {"POST", "/v1/sandboxes/*/end", end_sandbox},
-});
-
-// Gives what stood for the *.
+// Gives what stood for the {variable}.
 std::optional<std::string> match(std::string_view pattern, std::string_view path) {
   std::string subject;
   while (!pattern.empty()) {
     const std::string_view wanted = take_until(pattern, '/');
     const std::string_view segment = take_until(path, '/');
-    if (wanted == "*") {
+    if (wanted.starts_with('{') && !segment.empty()) {
       subject = percent_decode(segment);
     } else if (wanted != segment) {
       return std::nullopt;
@@ -68,6 +29,36 @@ std::optional<std::string> match(std::string_view pattern, std::string_view path
   }
   if (!path.empty()) return std::nullopt;
   return subject;
+}
+
+Answer forbidden(const Route& route, Role role) {
+  std::vector<std::string_view> names;
+  for (const Role each : kTokenRoles) {
+    if (is_among(each, route.roles)) names.push_back(name_of(each));
+  }
+  if (names.empty()) {
+    return Answer::error(403, "this call is served only on the home's admin.sock; make it there");
+  }
+  return Answer::error(403, fmt::format("the role {} may not make this call; use a token of: {}",
+                                        name_of(role), fmt::join(names, ", ")));
+}
+
+Reply follow(const Route& route, Call call, std::string_view query) {
+  if (call.caller.role != Role::kOwner && !is_among(call.caller.role, route.roles)) {
+    return forbidden(route, call.caller.role);
+  }
+  Result<json::value, Fault> arguments =
+      read_arguments(route.method, route.path, query, call.request.body.reveal());
+  if (!arguments) return Answer::error(400, arguments.error().message, arguments.error().field);
+  call.body = std::move(*arguments);
+  if (route.path.find("{sandbox}") != std::string_view::npos) {
+    const auto sandbox = call.gateway.registry().find(call.subject);
+    if (!sandbox) return Answer::error(404, sandbox.error().message, "sandbox");
+    call.subject = (*sandbox)->row.id;
+  }
+  Outcome outcome = route.handler(call);
+  if (!outcome) return Answer::error(call.status, outcome.error().message, call.field);
+  return call.reply ? std::move(*call.reply) : Answer{200, std::move(*outcome)};
 }
 
 void abandon_command(gateway::Gateway& gateway, const std::string& id, std::string_view actor) {
@@ -91,8 +82,10 @@ Caller Caller::of(uid_t user, pid_t process) {
   return {found != nullptr ? found->pw_name : fmt::format("uid {}", user), process};
 }
 
-Answer Answer::error(uint16_t status, std::string_view message) {
-  return {status, json::object{{"error", json::object{{"message", message}}}}};
+Answer Answer::error(uint16_t status, std::string_view message, std::string_view field) {
+  json::object error{{"message", as_text(message)}};
+  if (!field.empty()) error["field"] = as_text(field);
+  return {status, json::object{{"error", std::move(error)}}};
 }
 
 Result<json::value> Answer::take() && {
@@ -101,15 +94,30 @@ Result<json::value> Answer::take() && {
   return Error{error != nullptr ? text_at(*error, "message") : "the gateway gave no reason"};
 }
 
-Answer handle(gateway::Gateway& gateway, Caller& caller, Request request) {
-  for (const Route& route : kRoutes) {
-    std::optional<std::string> subject = match(route.path, request.path);
-    if (!subject || route.method != request.method) continue;
-    Call call{gateway, caller, request, std::move(*subject)};
-    Outcome outcome = route.handler(call);
-    return outcome ? Answer{200, std::move(*outcome)} : Answer::error(400, outcome.error().message);
+Reply handle(gateway::Gateway& gateway, Services* services, Caller& caller, Request request) {
+  std::string_view query = request.target;
+  const std::string_view path = take_until(query, '?');
+  std::vector<std::string_view> methods;
+  for (const Route& route : routes()) {
+    std::optional<std::string> subject = match(route.path, path);
+    if (!subject) continue;
+    if (route.method == request.method) {
+      return follow(route, {gateway, services, caller, request, {}, std::move(*subject)}, query);
+    }
+    methods.push_back(route.method);
   }
-  return Answer::error(404, "the running gateway has no such call; restart it with this release");
+  if (!methods.empty()) {
+    return Answer::error(405, fmt::format("this path takes only {}", fmt::join(methods, ", ")));
+  }
+  return Answer::error(404,
+                       "the running gateway has no such call; see /v1/openapi.json, or restart it "
+                       "with a later release");
+}
+
+Answer handle_offline(gateway::Gateway& gateway, Caller& caller, Request request) {
+  Reply reply = handle(gateway, nullptr, caller, std::move(request));
+  if (const Errand* const errand = std::get_if<Errand>(&reply)) return (*errand)({})();
+  return std::get<Answer>(std::move(reply));
 }
 
 void hang_up(gateway::Gateway& gateway, const Caller& caller) {

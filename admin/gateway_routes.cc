@@ -6,14 +6,14 @@
 
 namespace exeat::admin {
 
-using Role = gateway::Gateway::Role;
+using gateway::Gateway;
 
 Outcome describe_gateway(Call& call) {
   return json::object{{"version", version()},
                       {"pid", getpid()},
                       {"config", call.gateway.config().file},
                       {"revision", call.gateway.config().revision},
-                      {"on_demand", call.gateway.role() == Role::kOnDemand},
+                      {"on_demand", call.gateway.role() == Gateway::Role::kOnDemand},
                       {"draining", call.gateway.is_draining()}};
 }
 
@@ -24,7 +24,7 @@ Outcome reload(Call& call) {
 
 // `exeat serve` takes over from a gateway that `exeat run` started. Its sandboxes attach again.
 Outcome give_way(Call& call) {
-  if (call.gateway.role() != Role::kOnDemand) {
+  if (call.gateway.role() != Gateway::Role::kOnDemand) {
     return fail("a gateway is already running in {} (pid {}); stop it, or set EXEAT_HOME",
                 call.gateway.home().folder, getpid());
   }
@@ -47,7 +47,7 @@ Outcome describe_ca(Call& call) {
 }
 
 Outcome rotate_ca(Call& call) {
-  const Duration overlap = EXEAT_TRY(parse_duration(text_at(call.request.body, "overlap")));
+  const Duration overlap = EXEAT_TRY(parse_duration(text_at(call.body, "overlap")));
   EXEAT_TRY(call.gateway.rotate_authority(overlap, call.caller.actor));
   return describe_ca(call);
 }

@@ -87,7 +87,7 @@ json::array private_paths(const gateway::Gateway& gateway) {
 }  // namespace
 
 Outcome describe_launching(Call& call) {
-  const std::string name = text_at(call.request.body, "profile");
+  const std::string name = text_at(call.body, "profile");
   const auto profile =
       EXEAT_TRY(call.gateway.config().profile(name.empty() ? config::kDefaultProfile : name));
   json::object settings;
@@ -128,17 +128,17 @@ Outcome attach_sandbox(Call& call) {
 Outcome start_command(Call& call) {
   const Sandboxes::Entry& entry = *EXEAT_TRY(launched(call));
   const std::string id = EXEAT_TRY(call.gateway.sandboxes().launch_log().start_command(
-      entry, details_in(call.request.body, {"argv", "folder", "variables"}), call.caller.actor));
+      entry, details_in(call.body, {"argv", "folder", "variables"}), call.caller.actor));
   call.caller.commands.push_back(id);
   const gateway::SandboxScanner scanner =
       EXEAT_TRY(call.gateway.sandboxes().launch_log().scanner_for(entry));
-  const std::string line = fmt::format("{}", fmt::join(texts_at(call.request.body, "argv"), " "));
+  const std::string line = fmt::format("{}", fmt::join(texts_at(call.body, "argv"), " "));
   return json::object{{"id", id}, {"secret", scanner.secret_in(line)}};
 }
 
 Outcome end_command(Call& call) {
   const Sandboxes::Entry& entry = *EXEAT_TRY(launched(call));
-  const json::value& body = call.request.body;
+  const json::value& body = call.body;
   EXEAT_TRY(call.gateway.sandboxes().launch_log().end_command(
       entry, text_at(body, "id"),
       details_in(body, {"reason", "exit_status", "duration_ms", "output_bytes", "output_sha256",
@@ -149,7 +149,7 @@ Outcome end_command(Call& call) {
 
 Outcome note_event(Call& call) {
   const Sandboxes::Entry& entry = *EXEAT_TRY(launched(call));
-  const json::value& body = call.request.body;
+  const json::value& body = call.body;
   const std::string_view action = view_at(body, "action");
   Sandboxes& sandboxes = call.gateway.sandboxes();
   const bool is_of_files = action == "in" || action == "out";
@@ -173,7 +173,7 @@ Outcome screen_files(Call& call) {
   const gateway::SandboxScanner scanner =
       EXEAT_TRY(call.gateway.sandboxes().launch_log().scanner_for(entry));
   json::array secrets;
-  for (const std::string& piece : texts_at(call.request.body, "pieces")) {
+  for (const std::string& piece : texts_at(call.body, "pieces")) {
     std::optional<std::string> bytes = from_base64(piece);
     if (!bytes) return fail("a piece is not in base64");
     secrets.emplace_back(scanner.secret_in(Secret::take(std::move(*bytes)).reveal()));
@@ -187,7 +187,7 @@ Outcome cut_off_sandbox(Call& call) {
 }
 
 Outcome end_sandbox(Call& call) {
-  const json::value& body = call.request.body;
+  const json::value& body = call.body;
   EXEAT_TRY(call.gateway.sandboxes().finish(call.subject, text_at(body, "reason"),
                                             integer_at(body, "exit_status"), call.caller.actor));
   return json::object();

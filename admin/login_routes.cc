@@ -9,7 +9,7 @@ Error no_login() { return fail("no sign-in was started on this connection"); }
 }  // namespace
 
 Outcome start_login(Call& call) {
-  const json::value& body = call.request.body;
+  const json::value& body = call.body;
   gateway::Login::Wish wish{text_at(body, "credential"), text_at(body, "user"),
                             flag_at(body, "device"), text_at(body, "redirect_url"),
                             call.caller.actor};
@@ -29,7 +29,7 @@ Outcome describe_login(Call& call) {
 
 Outcome answer_login(Call& call) {
   if (!call.caller.login) return no_login();
-  EXEAT_TRY(call.caller.login->answer(text_at(call.request.body, "query")));
+  EXEAT_TRY(call.caller.login->answer(text_at(call.body, "query")));
   return describe_login(call);
 }
 

@@ -2,8 +2,11 @@
 
 #include "base/ascii.h"
 #include "base/trust_variables.h"
+#include "base/unix_socket.h"
 #include "config/names.h"
 #include "gateway/gateway.h"
+#include "gateway/identity/names.h"
+#include "sandbox-launcher/supervisor/supervisor_link.h"
 
 namespace exeat::admin {
 namespace {
@@ -26,17 +29,18 @@ Result<SocketAddress> token_listener(const config::Snapshot& config) {
 }
 
 // Where the sandbox finds that listener, which a container knows by another name.
-Result<std::string> proxy_address(const Call& call) {
+Result<std::string> proxy_address(Call& call) {
   const SocketAddress listener = EXEAT_TRY(token_listener(call.gateway.config()));
-  const std::string given = text_at(call.request.body, "proxy_address");
+  const std::string given = text_at(call.body, "proxy_address");
   if (given.empty()) return listener.to_string();
-  const policy::Site site = EXEAT_TRY(config::parse_proxy_address(given));
+  const policy::Site site =
+      EXEAT_TRY(call.about("proxy_address", config::parse_proxy_address(given)));
   return Authority{site.host.base(), site.port.value_or(listener.port)}.to_string(0);
 }
 
 Outcome register_by_token(Call& call, const Sandboxes::Application& application) {
   const std::string proxy = EXEAT_TRY(proxy_address(call));
-  std::string ca_path = text_at(call.request.body, "ca_path");
+  std::string ca_path = text_at(call.body, "ca_path");
   if (ca_path.empty()) ca_path = call.gateway.home().ca_bundle();
   const auto [entry, token] = EXEAT_TRY(call.gateway.sandboxes().register_by_token(application));
   json::object variables = placeholders_of(*entry);
@@ -52,28 +56,38 @@ Outcome register_by_token(Call& call, const Sandboxes::Application& application)
   return answer;
 }
 
-// A mark that was meant and not understood must not leave the sandbox without it.
-Result<policy::Marks> read_marks(const json::value& body) {
-  const json::value* const marks = member(body, "marks");
-  if (marks == nullptr) return policy::Marks();
-  const std::vector<std::string> names = texts_at(body, "marks");
-  if (marks->is_array() && marks->get_array().size() == names.size()) {
-    return policy::Marks::parse(names);
-  }
-  return fail(R"("marks" is a list of names; write it like ["private"])");
-}
-
-Result<gateway::Labels> read_labels(const json::value& body) {
-  const json::value* const given = member(body, "labels");
+gateway::Labels labels_in(const json::value& body) {
   gateway::Labels labels;
-  if (given == nullptr) return labels;
-  const Error malformed{R"("labels" is an object of texts; write it like {"team": "search"})"};
-  if (!given->is_object()) return malformed;
-  for (const json::key_value_pair& label : given->get_object()) {
-    if (!label.value().is_string()) return malformed;
-    labels.emplace(label.key(), label.value().get_string());
+  if (const json::value* const given = member(body, "labels")) {
+    for (const json::key_value_pair& label : given->get_object()) {
+      labels.emplace(label.key(), label.value().get_string());
+    }
   }
   return labels;
+}
+
+// Only its supervisor knows. This blocks.
+bool is_paused(const Home& home, const json::value& sandbox) {
+  if (view_at(sandbox, "kind") != gateway::kLaunched || view_at(sandbox, "state") != "active") {
+    return false;
+  }
+  Result<UniqueFd> socket = connect_unix(home.supervisor_socket(text_at(sandbox, "id")));
+  if (!socket) return false;
+  const auto description =
+      launcher::SupervisorLink(std::move(*socket)).describe(std::chrono::seconds(1));
+  return description && description->is_paused;
+}
+
+json::array limits_of(const Sandboxes::Entry& entry) {
+  json::array limits;
+  for (const gateway::QuotaUse& use :
+       gateway::quota_uses(*entry.standing.profile, *entry.standing.sandbox)) {
+    limits.push_back(json::object{{"limit", use.quota->text},
+                                  {"of", use.owner},
+                                  {"amount", use.quota->amount},
+                                  {"used", use.used}});
+  }
+  return limits;
 }
 
 }  // namespace
@@ -111,29 +125,52 @@ Outcome list_sandboxes(Call& call) {
   for (const Sandboxes::Entry* entry : call.gateway.registry().entries()) {
     listed.push_back(describe_entry(*entry));
   }
-  return listed;
+  if (!call.gateway.sandboxes().any_launched()) return listed;
+  return call.answer_with(
+      Errand([listed, home = call.gateway.home()](const std::stop_token& stopping) mutable {
+        for (json::value& sandbox : listed) {
+          if (!stopping.stop_requested() && is_paused(home, sandbox)) {
+            sandbox.get_object()["state"] = "paused";
+          }
+        }
+        return [listed] { return Answer{200, listed}; };
+      }));
 }
 
 Outcome show_sandbox(Call& call) {
   const Sandboxes::Entry& entry = *EXEAT_TRY(call.gateway.registry().find(call.subject));
   json::object answer = describe_entry(entry);
   answer["names"] = entry.row.names;
+  answer["limits"] = limits_of(entry);
   return answer;
 }
 
 Outcome add_sandbox(Call& call) {
-  const json::value& body = call.request.body;
+  const json::value& body = call.body;
   Sandboxes::Application application{.profile = text_at(body, "profile"),
                                      .name = text_at(body, "name"),
                                      .user = text_at(body, "user"),
                                      .actor = call.caller.actor};
-  application.marks = EXEAT_TRY(read_marks(body));
-  application.labels = EXEAT_TRY(read_labels(body));
+  const std::string profile =
+      application.profile.empty() ? std::string(config::kDefaultProfile) : application.profile;
+  EXEAT_TRY(call.about("profile", call.gateway.config().profile(profile)));
+  EXEAT_TRY(call.about("name", gateway::check_sandbox_name(application.name)));
+  EXEAT_TRY(call.about("user", gateway::check_user_name(application.user)));
+  application.marks = EXEAT_TRY(call.about("marks", policy::Marks::parse(texts_at(body, "marks"))));
+  application.labels = labels_in(body);
+  EXEAT_TRY(call.about("labels", gateway::check_labels(application.labels)));
   if (member(body, "ttl") != nullptr) {
     application.lifetime = EXEAT_TRY(parse_duration(text_at(body, "ttl")));
-    if (application.lifetime == Duration(0)) return fail("the ttl is zero; leave it out for none");
+    if (application.lifetime == Duration(0)) {
+      return call.refuse("ttl", fail("the ttl is zero; leave it out for none"));
+    }
   }
   const json::value* const launched = member(body, "launch");
+  if (launched != nullptr && call.caller.role != Role::kOwner) {
+    return call.forbid(
+        "launch",
+        fail("`launch` is for exeat's own commands; to boot a sandbox, call /v1/sandboxes/create"));
+  }
   return launched != nullptr ? launch_sandbox(call, application, *launched)
                              : register_by_token(call, application);
 }

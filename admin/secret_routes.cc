@@ -83,15 +83,15 @@ Outcome list_secrets(Call& call) {
 
 Outcome list_versions(Call& call) {
   const auto versions =
-      EXEAT_TRY(call.gateway.secrets().history(call.subject, text_at(call.request.body, "user")));
+      EXEAT_TRY(call.gateway.secrets().history(call.subject, text_at(call.body, "user")));
   json::array listed;
   for (const vault::SecretInfo& version : versions) listed.push_back(describe(version));
   return listed;
 }
 
 Outcome set_secret(Call& call) {
-  const Secrets::Entry entry = EXEAT_TRY(read_entry(call.subject, call.request.body));
-  const std::string user = text_at(call.request.body, "user");
+  const Secrets::Entry entry = EXEAT_TRY(read_entry(call.subject, call.body));
+  const std::string user = text_at(call.body, "user");
   const auto versions =
       EXEAT_TRY(call.gateway.secrets().set({&entry, 1}, user, "set", call.caller.actor));
   json::object stored = describe_change(call, entry.name, user, versions.front());
@@ -100,15 +100,11 @@ Outcome set_secret(Call& call) {
 }
 
 Outcome import_secrets(Call& call) {
-  const json::value* const given = member(call.request.body, "secrets");
-  if (given == nullptr || !given->is_array()) {
-    return fail("`secrets` must be a list of names and values");
-  }
   std::vector<Secrets::Entry> entries;
-  for (const json::value& each : given->get_array()) {
+  for (const json::value& each : call.body.at("secrets").get_array()) {
     entries.push_back(EXEAT_TRY(read_entry(text_at(each, "name"), each)));
   }
-  const std::string user = text_at(call.request.body, "user");
+  const std::string user = text_at(call.body, "user");
   const auto versions =
       EXEAT_TRY(call.gateway.secrets().set(entries, user, "imported", call.caller.actor));
   json::array listed;
@@ -119,9 +115,9 @@ Outcome import_secrets(Call& call) {
 }
 
 Outcome roll_back_secret(Call& call) {
-  const json::value& body = call.request.body;
+  const json::value& body = call.body;
   const std::optional<int64_t> wanted = integer_at(body, "version");
-  if (!wanted && member(body, "version") != nullptr) return fail("`version` must be a number");
+
   const std::string user = text_at(body, "user");
   const uint32_t version =
       EXEAT_TRY(call.gateway.secrets().roll_back(call.subject, user, wanted, call.caller.actor));
@@ -129,19 +125,19 @@ Outcome roll_back_secret(Call& call) {
 }
 
 Outcome remove_secret(Call& call) {
-  const std::string user = text_at(call.request.body, "user");
+  const std::string user = text_at(call.body, "user");
   EXEAT_TRY(call.gateway.secrets().remove(call.subject, user, call.caller.actor));
   return json::object{{"name", call.subject}, {"user", text_or_null(user)}};
 }
 
 Outcome rotate_master_key(Call& call) {
-  const Secret given = EXEAT_TRY(secret_in(call.request.body));
+  const Secret given = EXEAT_TRY(secret_in(call.body));
   EXEAT_TRY(call.gateway.rotate_master_key(given, call.caller.actor));
   return json::object{{"rotated", true}};
 }
 
 Outcome back_up(Call& call) {
-  const Secret passphrase = EXEAT_TRY(secret_in(call.request.body));
+  const Secret passphrase = EXEAT_TRY(secret_in(call.body));
   const std::string backup = EXEAT_TRY(call.gateway.back_up(passphrase, call.caller.actor));
   return json::object{{"backup", to_base64(backup)}};
 }

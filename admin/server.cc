@@ -1,120 +1,77 @@
 #include "admin/server.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
-#include <cerrno>
+#include <utility>
 
-#include "admin/api.h"
-#include "base/byte_queue.h"
 #include "base/unix_socket.h"
-#include "gateway/gateway.h"
-#include "gateway/http/message_reader.h"
 
 namespace exeat::admin {
-namespace {
 
-// Room for the longest command line that Linux allows, and some secrets.
-constexpr size_t kMaxRequestBytes = size_t{16} << 20U;
-
-Caller caller_on(int socket) {
-  ucred peer{.uid = static_cast<uid_t>(-1)};
-  socklen_t size = sizeof peer;
-  getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  return Caller::of(peer.uid, peer.pid);
-}
-
-}  // namespace
-
-class Server::Connection final : public gateway::Retirable {
- public:
-  Connection(Server& server, UniqueFd socket)
-      : server_(server),
-        socket_(std::move(socket)),
-        caller_(caller_on(socket_.get())),
-        watch_(server.loop_, socket_.get(), [this] { receive(); }, [this] { send(); }) {
-    watch_.want_read(true);
-  }
-
- private:
-  void receive() {
-    std::array<char, 16384> block{};
-    const ssize_t count = receive_with_fds(socket_.get(), block, fds_);
-    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    if (count <= 0 || fds_.size() > kMaxPassedFds) return close();
-    const bool readable = take({block.data(), static_cast<size_t>(count)});
-    wipe(block);
-    send();
-    if (!readable) close();
-  }
-
-  bool take(std::string_view input) {
-    while (!input.empty()) {
-      auto message = reader_.read(input);
-      if (!message) {
-        queue(Answer::error(400, message.error().message));
-        return false;
-      }
-      if (*message) queue(answer(std::move(**message)));
-    }
-    return true;
-  }
-
-  Answer answer(gateway::MessageReader::Message message) {
-    const Secret text = Secret::take(std::move(message.body));
-    Result<json::value> body = parse_json(text.empty() ? "null" : text.reveal());
-    if (!body) return Answer::error(400, body.error().message);
-    return handle(
-        server_.gateway_, caller_,
-        {message.head.method, message.head.text, std::move(*body), std::exchange(fds_, {})});
-  }
-
-  void queue(const Answer& answer) {
-    unsent_.append(gateway::json_message(fmt::format("HTTP/1.1 {} ", answer.status),
-                                         json::serialize(answer.body)));
-  }
-
-  void send() {
-    const ssize_t count = unsent_.empty() ? 0 : send_with_fds(socket_.get(), unsent_.view(), {});
-    if (count < 0 && errno != EAGAIN && errno != EINTR) return close();
-    if (count > 0) unsent_.consume(count);
-    watch_.want_read(unsent_.empty());
-    watch_.want_write(!unsent_.empty());
-  }
-
-  void close() {
-    watch_.want_read(false);
-    watch_.want_write(false);
-    hang_up(server_.gateway_, caller_);
-    server_.connections_.retire(*this);
-  }
-
-  Server& server_;
-  UniqueFd socket_;
-  Caller caller_;
-  gateway::MessageReader reader_{gateway::Http1Parser::Kind::kRequests, kMaxRequestBytes};
-  std::vector<UniqueFd> fds_;
-  ByteQueue unsent_;
-  gateway::Watch watch_;
-};
-
-Result<std::unique_ptr<Server>> Server::open(gateway::EventLoop& loop, gateway::Gateway& gateway) {
+Result<std::unique_ptr<Server>> Server::open(gateway::EventLoop& loop, gateway::Gateway& gateway,
+                                             Self self) {
   UniqueFd listener = EXEAT_TRY(listen_unix(gateway.home().admin_socket()));
-  return std::make_unique<Server>(loop, gateway, std::move(listener));
+  auto server = std::make_unique<Server>(loop, gateway, std::move(self), std::move(listener));
+  EXEAT_TRY(server->services_.prepare(gateway.config()))();
+  gateway.prepare_services_with(std::bind_front(&Services::prepare, &server->services_));
+  return server;
 }
 
-Server::Server(gateway::EventLoop& loop, gateway::Gateway& gateway, UniqueFd listener)
+Server::Server(gateway::EventLoop& loop, gateway::Gateway& gateway, Self self, UniqueFd listener)
     : loop_(loop),
       gateway_(gateway),
+      self_(std::move(self)),
+      services_(loop, gateway, std::bind_front(&Server::accept, this)),
+      jobs_(loop),
       connections_(loop),
-      acceptor_(loop, std::move(listener), [this](UniqueFd socket) {
-        connections_.add(std::make_unique<Connection>(*this, std::move(socket)));
-      }) {}
+      acceptor_(loop, std::move(listener),
+                [this](UniqueFd socket) { accept(std::move(socket), {}); }) {}
 
 Server::~Server() {
+  gateway_.prepare_services_with({});
   unlink(gateway_.home().admin_socket().c_str());
   loop_.delete_retired();
+}
+
+// Those who have shown no token make room for whoever comes next, the oldest first.
+void Server::accept(UniqueFd socket, Entrance entrance) {
+  size_t on_tcp = 0;
+  Connection* oldest = nullptr;
+  for (Connection* const each :
+       entrance.mode ? connections_.members() : std::vector<Connection*>()) {
+    if (!each->is_local()) ++on_tcp;
+    if (each->stranger_since() &&
+        (oldest == nullptr || each->stranger_since() < oldest->stranger_since())) {
+      oldest = each;
+    }
+  }
+  if (on_tcp >= kMaxTcpConnections) {
+    if (oldest == nullptr) return;
+    oldest->abort();
+  }
+  connections_.add(std::make_unique<Connection>(*this, std::move(socket), std::move(entrance)));
+}
+
+Handle<Job> Server::start_job(Delegation command, const Handle<Connection>& connection,
+                              const std::string& actor) {
+  if (jobs_.members().size() >= kMaxJobs) {
+    connection.get()->answer(
+        Answer::error(429, fmt::format("{} commands and streams are running through the API, which "
+                                       "is the limit; try again when one has ended",
+                                       kMaxJobs)));
+    return {};
+  }
+  Job& job = jobs_.add(std::make_unique<Job>(jobs_, std::move(command), connection, actor));
+  Handle<Job> handle = job.handle();
+  job.start(loop_, self_);
+  return handle;
+}
+
+const std::string* Server::actor_behind(pid_t process) const {
+  for (const Job* const job : jobs_.members()) {
+    if (process != 0 && job->pid() == process) return &job->actor();
+  }
+  return nullptr;
 }
 
 }  // namespace exeat::admin

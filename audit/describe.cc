@@ -28,7 +28,7 @@ class Description {
   std::string str() && {
     std::string label = word_at("type");
     if (label == "request") {
-      label = word_at("decision");
+      label = member(record_, "would_deny") != nullptr ? "observed" : word_at("decision");
       add_request();
     } else if (label == "result") {
       add_result();
@@ -79,6 +79,7 @@ class Description {
     if (text_at(record_, "decision") != "allow") add_named("rule");
     add_named("credential");
     add_named("upgrade");
+    add_named("approved_by");
     add_findings();
     add_named("id");
   }
@@ -90,6 +91,7 @@ class Description {
                     integer_at(record_, "bytes_sent").value_or(0),
                     integer_at(record_, "bytes_received").value_or(0),
                     integer_at(record_, "duration_ms").value_or(0)));
+    add_named("tokens");
     if (text_at(record_, "end") != "complete") add_named("end");
     add_named("reason");
     if (!flag_at(record_, "inspected")) add_named("inspected");

@@ -3,81 +3,15 @@
 #include <cstring>
 
 #include "audit/files.h"
+#include "audit/filter.h"
 #include "audit/segment_reader.h"
 #include "base/ascii.h"
 #include "base/diagnostics.h"
 #include "base/host.h"
-#include "base/json.h"
 #include "base/text.h"
 
 namespace exeat::audit {
 namespace {
-
-// Empty for a condition that is not set, so that every line contains it.
-std::string as_stored(std::string_view before, std::string_view value) {
-  if (value.empty()) return {};
-  std::string text(before);
-  append_json_string(text, value);
-  return text;
-}
-
-class Filter {
- public:
-  explicit Filter(Query query) : query_(std::move(query)) {
-    if (const std::optional<Host> host = Host::parse(query_.host)) query_.host = host->text();
-    sandbox_text_ = as_stored(":", query_.sandbox);
-    host_text_ = as_stored(kHostKey, query_.host);
-    decision_text_ = as_stored(R"("decision":)", query_.decision);
-    if (query_.since) since_ = format_time(*query_.since);
-  }
-
-  // Times have one width and one zone, so they sort as text.
-  bool is_too_old(const Envelope& envelope) const { return envelope.time < since_; }
-
-  // Rules most lines out without parsing them.
-  bool may_match(std::string_view line) const {
-    return contains(line, sandbox_text_) && contains(line, decision_text_) && may_have_host(line);
-  }
-
-  bool matches(const json::value& record) const {
-    const auto has = [&](std::string_view key, const std::string& wanted) {
-      return wanted.empty() || text_at(record, key) == wanted;
-    };
-    return (has("sandbox", query_.sandbox) || has("sandbox_name", query_.sandbox)) &&
-           has("decision", query_.decision) &&
-           (query_.host.empty() || equals_ignoring_case(text_at(record, "host"), query_.host));
-  }
-
- private:
-  static constexpr std::string_view kHostKey = R"("host":)";
-
-  // Far faster than string_view::find, which stops at every quote.
-  static size_t find(std::string_view line, std::string_view text) {
-    const void* const found = memmem(line.data(), line.size(), text.data(), text.size());
-    return found == nullptr ? std::string_view::npos
-                            : static_cast<const char*>(found) - line.data();
-  }
-
-  static bool contains(std::string_view line, std::string_view text) {
-    return find(line, text) != std::string_view::npos;
-  }
-
-  bool may_have_host(std::string_view line) const {
-    if (host_text_.empty()) return true;
-    for (size_t at = find(line, kHostKey); at != std::string_view::npos;
-         at = find(line, kHostKey)) {
-      if (starts_with_ignoring_case(line.substr(at), host_text_)) return true;
-      line.remove_prefix(at + kHostKey.size());
-    }
-    return false;
-  }
-
-  Query query_;
-  std::string sandbox_text_;
-  std::string host_text_;
-  std::string decision_text_;
-  std::string since_;
-};
 
 // A place in the log that moves forward.
 class Cursor {
@@ -137,18 +71,17 @@ class Cursor {
       last_line_ = envelope ? *line : "";
       if (!envelope) {
         warn_of_damage();
-      } else if (envelope->time >= not_before && !filter_.is_too_old(*envelope)) {
-        EXEAT_TRY(offer(*line));
+      } else if (envelope->time >= not_before) {
+        EXEAT_TRY(offer(*envelope, *line));
       }
     }
     return {};
   }
 
-  Result<> offer(std::string_view line) {
-    if (!filter_.may_match(line)) return {};
-    const Result<json::value> record = parse_json(line);
-    if (!record) warn_of_damage();
-    return record && filter_.matches(*record) ? visit_(line) : Result<>();
+  Result<> offer(const Envelope& envelope, std::string_view line) {
+    const Result<bool> matches = filter_.matches(envelope, line);
+    if (!matches) warn_of_damage();
+    return matches && *matches ? visit_(line) : Result<>();
   }
 
   // A damaged log is when the rest of it is needed most, so the search goes on.

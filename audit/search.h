@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/result.h"
@@ -12,15 +13,26 @@
 // Reading the log. Nothing here writes or takes a lock, so it works while a gateway runs.
 namespace exeat::audit {
 
+// For Query::decision: the requests that went only because their profile observes.
+constexpr std::string_view kObserved = "observed";
+
 // A record must match every member that is set.
 struct Query {
   // A sandbox's id or name.
   std::string sandbox;
   // In any letter case.
   std::string host;
-  // "allow" or "deny".
+  // "allow", "deny" or kObserved.
   std::string decision;
   std::optional<WallTime> since;
+  // Any of these.
+  std::vector<std::string> types;
+  // Of a request or a command.
+  std::string id;
+  // Anywhere in the record.
+  std::string text;
+  // The visitor parses each line and leaves out what is no JSON, so that need not be done twice.
+  bool parses_itself = false;
 };
 
 // Gets a record as it is stored, without its line end; `line` is valid during the call. An error

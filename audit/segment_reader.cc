@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 
 #include "audit/chain.h"
 #include "audit/files.h"
@@ -93,6 +94,34 @@ Result<Tail> SegmentReader::tail() const {
   }
   return fail("the audit log {} ends in a line too long to be a record; restore it from a backup",
               path_);
+}
+
+Result<> SegmentReader::read_backwards(const std::function<bool(std::string_view)>& visit) const {
+  struct stat status{};
+  if (fstat(file_.get(), &status) != 0) return cannot_read(path_);
+  std::string block;
+  size_t count = kBlockBytes;
+  for (uint64_t end = status.st_size; end > 0;) {
+    const uint64_t offset = end - std::min<uint64_t>(end, count);
+    EXEAT_TRY(read_at(offset, end - offset, block));
+    // The block's first line may have begun before it, and is then left to the next one.
+    const size_t first = offset == 0 ? 0 : std::min(block.find('\n'), block.size() - 1) + 1;
+    if (first >= block.size() && offset > 0 && count <= kMaxRecordBytes) {
+      count *= 2;
+      continue;
+    }
+    std::string_view lines = std::string_view(block).substr(std::min(first, block.size()));
+    for (lines = lines.substr(0, lines.rfind('\n') + 1); !lines.empty();) {
+      lines.remove_suffix(1);
+      const void* const before = memrchr(lines.data(), '\n', lines.size());
+      const size_t start =
+          before != nullptr ? static_cast<const char*>(before) - lines.data() + 1 : 0;
+      if (!visit(lines.substr(start))) return {};
+      lines = lines.substr(0, start);
+    }
+    end = first < block.size() ? offset + first : offset;
+  }
+  return {};
 }
 
 Result<bool> SegmentReader::still_has(std::string_view line) const {

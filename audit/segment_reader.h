@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,9 @@ class SegmentReader {
   Result<std::optional<std::string_view>> next();
   // Reads from the back, and does not move next().
   Result<Tail> tail() const;
+
+  // Gives each whole line, the last first, until `visit` returns false. It does not move next().
+  Result<> read_backwards(const std::function<bool(std::string_view)>& visit) const;
 
   // Whether the file still has the line that next() gave last. A writer takes back the lines of a
   // write that failed half way.

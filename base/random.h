@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "base/clock.h"
 
@@ -13,5 +15,7 @@ std::string random_bytes(size_t count);
 
 // A ULID: 26 characters that sort by time. Unique, but no secret.
 std::string new_id(WallTime now);
+// The `now` of one. Absent if `id`, in capitals, is none.
+std::optional<WallTime> time_in_id(std::string_view id);
 
 }  // namespace exeat

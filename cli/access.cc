@@ -61,7 +61,7 @@ Result<> require_home(const Context& context) {
 }
 
 Result<json::value> call_api(const Context& context, std::string_view method, std::string_view path,
-                             json::value body) {
+                             const json::value& body) {
   Access access = EXEAT_TRY(gain_access(context, IfDraining::kUse));
   if (access.gateway) return access.gateway->call(method, path, body);
 
@@ -71,7 +71,9 @@ Result<json::value> call_api(const Context& context, std::string_view method, st
                                                         std::move(access.lock.value()),
                                                         context.config_file, read_passphrase));
   admin::Caller caller = admin::Caller::of(getuid(), getpid());
-  return admin::handle(*offline, caller, {method, path, std::move(body)}).take();
+  return admin::handle_offline(*offline, caller,
+                               {method, path, Secret::take(json::serialize(body))})
+      .take();
 }
 
 Result<> check_marks_taken(const std::vector<std::string>& asked, const json::value& sandbox) {
@@ -106,6 +108,25 @@ Result<std::shared_ptr<const config::Snapshot>> load_live_config(const Context& 
   if (!gateway) return load_config(context);
   const json::value about = EXEAT_TRY(gateway->call("GET", "/v1/gateway"));
   return config::load(text_at(about, "config"));
+}
+
+Result<std::vector<store::RuleRow>> added_rules(const Context& context) {
+  std::vector<store::RuleRow> rows;
+  if (!path_exists(context.home.vault())) return rows;
+  Access access = EXEAT_TRY(gain_access({.home = context.home}, IfDraining::kUse));
+  if (access.lock) return EXEAT_TRY(store::open_sqlite(context.home.vault()))->rules();
+  const json::value listed = EXEAT_TRY(access.gateway.value().call("GET", "/v1/rules"));
+  for (const json::value& rule : listed.as_array()) {
+    rows.push_back({.id = text_at(rule, "id"),
+                    .kind = text_at(rule, "kind"),
+                    .text = text_at(rule, "rule"),
+                    .profile = text_at(rule, "profile"),
+                    .sandbox = text_at(rule, "sandbox"),
+                    .credential = text_at(rule, "credential"),
+                    .marks = fmt::format("{}", fmt::join(texts_at(rule, "marks"), ",")),
+                    .expires = parse_time(view_at(rule, "expires"))});
+  }
+  return rows;
 }
 
 Result<> provide_config(const Home& home) {

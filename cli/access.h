@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "config/snapshot.h"
 #include "gateway/control/home_lock.h"
+#include "store/store.h"
 
 // A home has one writer: its running gateway, or else whichever command takes the lock.
 namespace exeat::cli {
@@ -23,7 +24,7 @@ Result<Access> gain_access(const Context& context, IfDraining if_draining);
 
 // One call to the control API, in the running gateway or else in this process.
 Result<json::value> call_api(const Context& context, std::string_view method, std::string_view path,
-                             json::value body = nullptr);
+                             const json::value& body = nullptr);
 
 // A gateway that has run since before an upgrade ignores marks, and must not be taken to hold them.
 Result<> check_marks_taken(const std::vector<std::string>& asked, const json::value& sandbox);
@@ -36,6 +37,10 @@ Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& conte
 
 // The same, but of the file that the running gateway has, if one runs.
 Result<std::shared_ptr<const config::Snapshot>> load_live_config(const Context& context);
+
+// The rules that `exeat allow` has added to the home. It needs no key, and is content with no
+// vault.
+Result<std::vector<store::RuleRow>> added_rules(const Context& context);
 
 // Makes the home's config, unless it has one.
 Result<> provide_config(const Home& home);

@@ -10,9 +10,11 @@
 #include "base/version.h"
 #include "cli/command_tree.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/launch/options.h"
 #include "cli/option_checks.h"
 #include "cli/shared_options.h"
+#include "cli/upkeep/options.h"
 #include "cli/vault_options.h"
 
 namespace exeat::cli {
@@ -36,12 +38,14 @@ class CommandLine : CommandTree {
     add_vault_commands(*this, vault_);
     add_sandbox_commands();
     add_config_commands();
+    add_upkeep_commands(*this, upkeep_);
     add_inspection_commands();
     add_log_commands();
     refuse_empty_values(app_);
   }
 
   int run(int argc, char** argv) {
+    if (argc > 1 && argv[1] == kCompleteCommand) return complete(*this, {argv + 2, argv + argc});
     // What follows -- is another program's command, which must not be read as ours.
     char** const end = argv + argc;
     char** const dashes = std::find(argv, end, std::string_view("--"));
@@ -126,7 +130,7 @@ class CommandLine : CommandTree {
   }
 
   void add_config_commands() {
-    command(app_, "check", "Validate the config", check);
+    command(app_, "check", "Validate the config, and try its examples", check);
     CLI::App& app =
         command(app_, "explain", "Say which rule decides a request; exit 0 only for allow",
                 with(explain, explain_));
@@ -156,7 +160,11 @@ class CommandLine : CommandTree {
     CLI::App& app = command(app_, "log", "Search the audit log", with(search_log, log_));
     app.add_option("--sandbox", log_.sandbox, "An id or a name");
     app.add_option("--host", log_.host);
-    app.add_option("--decision", log_.decision, "allow or deny");
+    app.add_option("--decision", log_.decision,
+                   "allow, deny, or observed for what only `mode: observe` let through");
+    app.add_option("--type", log_.types, "Such as request or approval")->type_name("TYPE,...");
+    app.add_option("--id", log_.id, "Of a request or a command");
+    app.add_option("--text", log_.text, "Anywhere in the record");
     app.add_option("--since", log_.since, "Such as 15m, yesterday or 2026-01-31T09:30Z");
     app.add_flag("--follow,-f", log_.follow, "Keep printing new records");
     command(group("audit", "The audit log as evidence"), "verify", "Prove that the log is whole",
@@ -190,6 +198,7 @@ class CommandLine : CommandTree {
   std::string overlap_ = "7d";
   AllLaunchOptions launch_;
   VaultOptions vault_;
+  UpkeepOptions upkeep_;
   // For the commands that take nothing else.
   std::string word_;
   RegisterOptions register_;

@@ -92,6 +92,9 @@ struct LogOptions {
   std::string host;
   std::string decision;
   std::string since;
+  std::string types;
+  std::string id;
+  std::string text;
   bool follow = false;
 };
 

@@ -5,16 +5,17 @@
 #include <cstdio>
 
 #include "audit/describe.h"
+#include "audit/query_text.h"
 #include "audit/search.h"
 #include "audit/since.h"
 #include "audit/verify.h"
 #include "base/ascii.h"
 #include "base/diagnostics.h"
 #include "base/file.h"
-#include "base/host.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 
 namespace exeat::cli {
 namespace {
@@ -58,35 +59,22 @@ class Output {
   int error_ = 0;
 };
 
-Result<std::string> parse_decision(std::string_view typed) {
-  std::string word = to_lower(trim(typed));
-  if (word.empty()) return word;
-  if (word == "allow" || word == "allowed") return "allow";
-  if (word == "deny" || word == "denied") return "deny";
-  return fail("--decision: '{}' is not a decision; write allow or deny", printable(typed));
-}
-
-// A URL, a port or a wildcard would match nothing, which would look like an answer.
-Result<std::string> parse_host(std::string_view typed) {
-  const std::string_view text = trim(typed);
-  const bool more_than_a_host =
-      text.find_first_of("/:") != std::string_view::npos || text.starts_with("*.");
-  if (Host::parse(text) || !more_than_a_host) return std::string(text);
-  return fail(
-      "--host: '{}' is not one host; give a name or an address, with no scheme, port, path "
-      "or wildcard",
-      printable(typed));
+template <typename T>
+Result<T> for_flag(std::string_view flag, Result<T> result) {
+  return result ? std::move(result) : fail("{}: {}", flag, result.error().message);
 }
 
 Result<audit::Query> parse_query(const LogOptions& options) {
   audit::Query query;
   query.sandbox = trim(options.sandbox);
-  query.host = EXEAT_TRY(parse_host(options.host));
-  query.decision = EXEAT_TRY(parse_decision(options.decision));
-  if (options.since.empty()) return query;
-  const Result<WallTime> since = audit::parse_since(options.since, wall_now());
-  if (!since) return fail("--since: {}", since.error().message);
-  query.since = *since;
+  query.id = to_upper(trim(options.id));
+  query.text = options.text;
+  query.host = EXEAT_TRY(for_flag("--host", audit::parse_host(options.host)));
+  query.decision = EXEAT_TRY(for_flag("--decision", audit::parse_decision(options.decision)));
+  query.types = EXEAT_TRY(for_flag("--type", audit::parse_types(options.types)));
+  if (!options.since.empty()) {
+    query.since = EXEAT_TRY(for_flag("--since", audit::parse_since(options.since, wall_now())));
+  }
   return query;
 }
 
@@ -112,10 +100,6 @@ json::object to_json(const audit::Verdict& verdict) {
   object["head_seq"] = verdict.head_seq ? json::value(*verdict.head_seq) : json::value();
   object["unfinished_bytes"] = verdict.unfinished_bytes;
   return object;
-}
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string describe_fault(const audit::Fault& fault) {
@@ -156,13 +140,13 @@ Result<int> search_log(const Context& context, const LogOptions& options) {
     return kBadUsage;
   }
   Output output;
-  const audit::Visitor print = [&](std::string_view line) {
+  const audit::Visitor show = [&](std::string_view line) {
     return context.json ? output.line(line) : output.line(audit::describe(line));
   };
   const std::string folder = context.home.audit();
-  const Result<> searched =
-      options.follow ? audit::follow(folder, *query, print, [&] { return output.wait(); })
-                     : audit::search(folder, *query, print);
+  const Result<> searched = options.follow
+                                ? audit::follow(folder, *query, show, [&] { return output.wait(); })
+                                : audit::search(folder, *query, show);
   EXEAT_TRY(output.finish(searched));
   return kSuccess;
 }

@@ -3,13 +3,11 @@
 #include "base/diagnostics.h"
 #include "base/encoding.h"
 #include "base/trust_variables.h"
-#include "base/unix_socket.h"
 #include "cli/access.h"
 #include "cli/commands.h"
 #include "cli/environment_format.h"
 #include "cli/output.h"
 #include "config/names.h"
-#include "sandbox-launcher/supervisor/supervisor_link.h"
 
 namespace exeat::cli {
 namespace {
@@ -41,16 +39,6 @@ Result<EnvironmentFormat> check_options(const Context& context, const RegisterOp
   const Result<> fits = check_value(format, ca_path_of(context, options));
   if (!fits) return fail("the CA's path {}; give another with --ca-path", fits.error().message);
   return format;
-}
-
-// Only its supervisor knows.
-bool is_paused(const Home& home, const json::value& sandbox) {
-  if (view_at(sandbox, "kind") != "launched" || view_at(sandbox, "state") != "active") return false;
-  Result<UniqueFd> socket = connect_unix(home.supervisor_socket(text_at(sandbox, "id")));
-  if (!socket) return false;
-  const auto description =
-      launcher::SupervisorLink(std::move(*socket)).describe(std::chrono::seconds(1));
-  return description && description->is_paused;
 }
 
 }  // namespace
@@ -92,11 +80,7 @@ Result<int> sandbox_env(const Context& context, const RegisterOptions& options) 
 Result<int> sandbox_list(const Context& context) {
   constexpr auto kColumns = std::to_array<std::string_view>(
       {"id", "name", "state", "marks", "profile", "user", "kind", "source", "expires"});
-  json::value sandboxes = EXEAT_TRY(call_api(context, "GET", "/v1/sandboxes"));
-  for (json::value& sandbox : sandboxes.as_array()) {
-    if (is_paused(context.home, sandbox)) sandbox.as_object()["state"] = "paused";
-  }
-  return print_list(context, sandboxes, kColumns);
+  return print_list(context, EXEAT_TRY(call_api(context, "GET", "/v1/sandboxes")), kColumns);
 }
 
 Result<int> sandbox_revoke(const Context& context, const std::string& id_or_name) {

@@ -138,8 +138,9 @@ Result<int> serve(const Context& context, const ServeOptions& options) {
   const auto role = options.on_demand ? Gateway::Role::kOnDemand : Gateway::Role::kServer;
   const auto gateway =
       EXEAT_TRY(Gateway::open(loop, role, std::move(*lock), context.config_file, read_passphrase));
+  admin::Self self = admin::Self::of(context.home, context.config_file);
   wipe_environment();
-  const auto server = EXEAT_TRY(admin::Server::open(loop, *gateway));
+  const auto server = EXEAT_TRY(admin::Server::open(loop, *gateway, std::move(self)));
   Signals signals(loop, *gateway, signal_fd.get());
 
   std::optional<IdleExit> idle_exit;
@@ -149,6 +150,11 @@ Result<int> serve(const Context& context, const ServeOptions& options) {
   } else {
     for (const config::Listener& listener : gateway->config().listeners) {
       report(fmt::format("listening on {}", listener.address.to_string()));
+    }
+    for (const config::Service& service : gateway->config().services) {
+      const bool is_api = service.mode == config::Service::Mode::kApi;
+      report(fmt::format("{} on {}://{}", is_api ? "API and console" : "metrics",
+                         is_api ? "https" : "http", service.address.to_string()));
     }
     report("ready");
   }

@@ -221,6 +221,8 @@ Result<> read_body_pattern(const Node& node, policy::Rule& rule) {
     }
     BodyPattern pattern = EXEAT_TRY(read_pattern(member, rule.effect == policy::Effect::kAllow));
     pattern.text = fmt::format("{}: {}", member.key, one_line(member));
+    pattern.yaml =
+        fmt::format("{}: {}", member.key, member.children.empty() ? "{}" : member.to_json());
     rule.pattern.body = std::make_shared<const BodyPattern>(std::move(pattern));
     EXEAT_TRY(check_repositories(member.part("repositories"), rule));
   }

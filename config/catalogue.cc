@@ -126,7 +126,7 @@ Result<std::vector<CatalogueEntry>> read_detectors(std::span<const EmbeddedFile>
   std::vector<CatalogueEntry> entries;
   for (const EmbeddedFile& file : files) {
     const Result<> read = read_file(file.text, entries);
-    if (!read) return fail("config/detectors/{}.yaml:{}", file.name, read.error().message);
+    if (!read) return fail("config/detectors/{}.yaml:{}", file.stem(), read.error().message);
   }
   std::ranges::sort(entries, {}, [](const CatalogueEntry& entry) {
     return std::pair(entry.group, std::string_view(entry.name));

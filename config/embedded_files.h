@@ -1,17 +1,14 @@
 #pragma once
 
 #include <span>
-#include <string_view>
+
+#include "base/embedded_file.h"
 
 namespace exeat::config {
 
-struct EmbeddedFile {
-  std::string_view name;
-  std::string_view text;
-};
-
-// The YAML files of config/presets/ and config/detectors/ as they were at build time, by name.
+// config/presets/, config/detectors/ and config/schema.json.
 std::span<const EmbeddedFile> preset_files();
 std::span<const EmbeddedFile> detector_files();
+std::span<const EmbeddedFile> schema_files();
 
 }  // namespace exeat::config

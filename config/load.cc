@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config/cookbook.h"
 #include "config/credentials.h"
+#include "config/examples.h"
 #include "config/inspection.h"
 #include "config/issuers.h"
 #include "config/network.h"
@@ -81,11 +82,29 @@ Result<std::optional<ImportedCa>> read_ca(const Node& section, std::string_view 
   return ca;
 }
 
+Result<ApprovalSettings> read_approvals(const Node& section) {
+  EXEAT_TRY(section.check_keys({"timeout", "webhook"}));
+  ApprovalSettings settings;
+  EXEAT_TRY(section.read("timeout", settings.timeout));
+  const Node* const webhook = section.find("webhook");
+  if (webhook == nullptr) return settings;
+  if (webhook->kind == Node::Kind::kText) {
+    return webhook->error("a webhook is signed; write it like {{url: https://..., secret: NAME}}");
+  }
+  EXEAT_TRY(webhook->check_keys({"url", "secret"}));
+  const Node* const url = EXEAT_TRY(webhook->require("url"));
+  const Node* const secret = EXEAT_TRY(webhook->require("secret"));
+  settings.webhook.emplace().url = EXEAT_TRY(url->url(true));
+  settings.webhook->secret = EXEAT_TRY(secret->secret_name());
+  return settings;
+}
+
 // `snapshot` has its `file` already.
 Result<> read_sections(const Node& root, Snapshot& snapshot) {
   EXEAT_TRY(check_version(root));
-  EXEAT_TRY(root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
-                             "secrets", "credentials", "canaries", "profiles", "issuers"}));
+  EXEAT_TRY(
+      root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
+                       "secrets", "credentials", "canaries", "profiles", "issuers", "approvals"}));
   const std::string folder = parent_folder(snapshot.file);
   const std::string file_name = snapshot.file.substr(snapshot.file.rfind('/') + 1);
   if (const Node* const workers = root.find("workers")) {
@@ -101,7 +120,9 @@ Result<> read_sections(const Node& root, Snapshot& snapshot) {
   snapshot.cookbook = EXEAT_TRY(read_cookbook(root, snapshot));
   snapshot.profiles =
       EXEAT_TRY(read_profiles(root.part("profiles"), snapshot, canaries, file_name));
-  snapshot.listeners = EXEAT_TRY(read_listeners(root.part("listen"), snapshot));
+  snapshot.examples = EXEAT_TRY(read_examples(root.part("profiles"), file_name));
+  snapshot.approvals = EXEAT_TRY(read_approvals(root.part("approvals")));
+  EXEAT_TRY(read_listeners(root.part("listen"), snapshot));
   snapshot.issuers = EXEAT_TRY(read_issuers(root.part("issuers"), snapshot));
   return {};
 }

@@ -45,13 +45,10 @@ Result<SocketAddress> read_listen_address(const Node& node) {
 }
 
 Result<Listener::Mode> read_mode(const Node& node) {
-  if (equals_ignoring_case(node.scalar, "metrics")) {
-    return node.error("a metrics listener is not supported by this version; remove it");
-  }
   if (equals_ignoring_case(node.scalar, "dns")) {
     return node.error("DNS belongs to a transparent listener; add 'dns: ADDRESS' to that one");
   }
-  const size_t chosen = EXEAT_TRY(node.choice({"proxy", "transparent"}));
+  const size_t chosen = EXEAT_TRY(node.choice({"proxy", "transparent", "api", "metrics"}));
   return chosen == 0 ? Listener::Mode::kProxy : Listener::Mode::kTransparent;
 }
 
@@ -98,6 +95,26 @@ Result<Listener> read_listener(const Node& node, const Snapshot& snapshot) {
   return listener;
 }
 
+bool is_service(const Node& node) {
+  const std::string mode = to_lower(trim(node.part("mode").scalar));
+  return mode == "api" || mode == "metrics";
+}
+
+Result<Service> read_service(const Node& node, std::string_view folder) {
+  const bool is_api = equals_ignoring_case(trim(node.part("mode").scalar), "api");
+  EXEAT_TRY(is_api ? node.check_keys({"mode", "address", "certificate", "key"})
+                   : node.check_keys({"mode", "address"}));
+  Service service{.mode = is_api ? Service::Mode::kApi : Service::Mode::kMetrics};
+  const Node* const address = EXEAT_TRY(node.require("address"));
+  service.address = EXEAT_TRY(read_listen_address(*address));
+  if (node.find("certificate") == nullptr && node.find("key") == nullptr) return service;
+  const Node* const certificate = EXEAT_TRY(node.require("certificate"));
+  const Node* const key = EXEAT_TRY(node.require("key"));
+  service.certificate_file = EXEAT_TRY(certificate->path(folder));
+  service.key_file = EXEAT_TRY(key->path(folder));
+  return service;
+}
+
 bool collide(const SocketAddress& a, const SocketAddress& b) {
   if (a.port != b.port || a.ip.is_v4() != b.ip.is_v4()) return false;
   return a.ip == b.ip || a.ip.is_unspecified() || b.ip.is_unspecified();
@@ -125,22 +142,37 @@ Result<> add_address(const Node& member, Origins& origins) {
 
 }  // namespace
 
-Result<std::vector<Listener>> read_listeners(const Node& section, const Snapshot& snapshot) {
-  std::vector<Listener> listeners;
+Result<> read_listeners(const Node& section, Snapshot& snapshot) {
+  std::vector<SocketAddress> taken;
+  std::vector<SocketAddress> taken_for_dns;
+  const auto take = [](std::vector<SocketAddress>& earlier, const SocketAddress& address) {
+    const auto found =
+        std::ranges::find_if(earlier, [&](const auto& other) { return collide(other, address); });
+    const std::string rival = found != earlier.end() ? found->to_string() : "";
+    earlier.push_back(address);
+    return rival;
+  };
   for (const Node& item : section.items()) {
-    Listener listener = EXEAT_TRY(read_listener(item, snapshot));
-    for (const Listener& earlier : listeners) {
-      if (earlier.dns && listener.dns && collide(*earlier.dns, *listener.dns)) {
-        return item.error("an earlier listener has its 'dns' at {}; give this one another port",
-                          earlier.dns->to_string());
-      }
-      if (!collide(earlier.address, listener.address)) continue;
-      return item.error("duplicate listener: an earlier one has {}; give this one another port",
-                        earlier.address.to_string());
+    Listener listener;
+    if (is_service(item)) {
+      listener.address =
+          snapshot.services
+              .emplace_back(EXEAT_TRY(read_service(item, parent_folder(snapshot.file))))
+              .address;
+    } else {
+      listener = snapshot.listeners.emplace_back(EXEAT_TRY(read_listener(item, snapshot)));
     }
-    listeners.push_back(std::move(listener));
+    if (const std::string rival = listener.dns ? take(taken_for_dns, *listener.dns) : "";
+        !rival.empty()) {
+      return item.error("an earlier listener has its 'dns' at {}; give this one another port",
+                        rival);
+    }
+    if (const std::string rival = take(taken, listener.address); !rival.empty()) {
+      return item.error("duplicate listener: an earlier one has {}; give this one another port",
+                        rival);
+    }
   }
-  return listeners;
+  return {};
 }
 
 Result<Origins> read_origins(const Node& section, std::string_view folder) {

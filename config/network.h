@@ -9,7 +9,7 @@
 namespace exeat::config {
 
 // The `listen` section. `snapshot` has its profiles already.
-Result<std::vector<Listener>> read_listeners(const Node& section, const Snapshot& snapshot);
+Result<> read_listeners(const Node& section, Snapshot& snapshot);
 
 // The `origins` section of the config in `folder`.
 Result<Origins> read_origins(const Node& section, std::string_view folder);

@@ -104,8 +104,10 @@ void replace_credential(const CredentialPointer& old, const CredentialPointer& k
   std::ranges::replace(profile.credentials, old, key);
 }
 
-Result<> add_preset(const Preset& preset, const CredentialPointer& key, Profile& profile) {
-  const std::vector<Rule> added = rules_of(preset, key);
+Result<> add_preset(const Preset& preset, const CredentialPointer& key, Profile& profile,
+                    const policy::QuotasPointer& quotas) {
+  std::vector<Rule> added = rules_of(preset, key);
+  for (Rule& rule : added) rule.quotas = quotas;
   if (key) EXEAT_TRY(check_key_fits(preset, *key, added));
   EXEAT_TRY(add_credential(key, profile));
   std::vector<Rule> rules = profile.rules.rules();

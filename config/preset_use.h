@@ -27,7 +27,8 @@ CredentialPointer default_key(const Preset& preset, const Profile& profile,
 Result<> add_credential(const CredentialPointer& credential, Profile& profile);
 
 // Puts the preset's rules after the profile's. Fails if `key` would never be sent.
-Result<> add_preset(const Preset& preset, const CredentialPointer& key, Profile& profile);
+Result<> add_preset(const Preset& preset, const CredentialPointer& key, Profile& profile,
+                    const policy::QuotasPointer& quotas = nullptr);
 
 // In the profile's list, and in each of its rules.
 void replace_credential(const CredentialPointer& old, const CredentialPointer& key,

@@ -60,7 +60,7 @@ Result<Preset> read_preset(const EmbeddedFile& file) {
   const Node root = EXEAT_TRY(parse_yaml(file.text));
   EXEAT_TRY(root.check_keys(
       {"about", "credential", "other_variables", "needs_key", "detectors", "grants"}));
-  Preset preset{.name = std::string(file.name)};
+  Preset preset{.name = std::string(file.stem())};
   const Node* const about = EXEAT_TRY(root.require("about"));
   preset.about = EXEAT_TRY(about->text());
   EXEAT_TRY(read_key(root, preset));
@@ -75,7 +75,7 @@ Result<std::vector<Preset>> read_presets() {
   std::vector<Preset> presets;
   for (const EmbeddedFile& file : preset_files()) {
     Result<Preset> preset = read_preset(file);
-    if (!preset) return fail("config/presets/{}.yaml:{}", file.name, preset.error().message);
+    if (!preset) return fail("config/presets/{}.yaml:{}", file.stem(), preset.error().message);
     presets.push_back(std::move(preset).take());
   }
   return presets;

@@ -6,18 +6,15 @@
 #include "config/body_patterns.h"
 #include "config/catalogue.h"
 #include "config/inspection.h"
+#include "config/limits.h"
 #include "config/names.h"
+#include "config/packages.h"
 #include "config/preset_use.h"
 #include "config/rules.h"
 #include "config/sandbox_settings.h"
 
 namespace exeat::config {
 namespace {
-
-constexpr uint32_t kMaxCount = 1'000'000;
-// A request body of up to this size is held whole while it is judged.
-constexpr uint64_t kMinBufferBytes = uint64_t{1} << 20U;
-constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 40U;
 
 using Patterns = std::vector<inspect::Pattern>;
 
@@ -44,22 +41,6 @@ struct Draft {
   Profile profile;
   inspect::Settings inspection;
 };
-
-Result<Limits> read_limits(const Node& node) {
-  EXEAT_TRY(node.check_keys({"connections", "requests", "buffer"}));
-  Limits limits;
-  if (const Node* const connections = node.find("connections")) {
-    limits.connections = EXEAT_TRY(connections->number(1, kMaxCount));
-    limits.requests = std::max(limits.requests, limits.connections);
-  }
-  if (const Node* const requests = node.find("requests")) {
-    limits.requests = EXEAT_TRY(requests->number(1, kMaxCount));
-  }
-  if (const Node* const buffer = node.find("buffer")) {
-    limits.buffer_bytes = EXEAT_TRY(buffer->byte_size(kMinBufferBytes, kMaxBufferBytes));
-  }
-  return limits;
-}
 
 Result<inspect::Pattern> read_pattern(const Node& node) {
   EXEAT_TRY(node.check_keys({"name", "pattern", "direction", "action"}));
@@ -100,7 +81,7 @@ Result<Patterns> read_patterns(const Node& list) {
 Result<> check_reachable(const Node& node, const policy::Rule& rule, const policy::RuleSet& rules) {
   if (rule.pattern.body) return node.locate(check_body_rule_reachable(rule, rules));
   const policy::Rule* const hider = rule.has_options() ? rules.hider_of(rule) : nullptr;
-  if (hider == nullptr) return {};
+  if (hider == nullptr || hider->expires) return {};
   return node.error(
       "this rule's options never apply, because the earlier 'allow: {}' ({}) hides "
       "it; move this rule above that one",
@@ -134,7 +115,7 @@ Result<std::vector<PresetItem>> read_preset_items(const Node& list) {
   for (const Node& item : list.items()) {
     const Node* names = &item;
     if (item.kind == Node::Kind::kMap) {
-      EXEAT_TRY(item.check_keys({"preset", "credential"}));
+      EXEAT_TRY(item.check_keys({"preset", "credential", "limits"}));
       names = EXEAT_TRY(item.require("preset"));
     }
     const std::string text = EXEAT_TRY(names->text());
@@ -155,7 +136,9 @@ Result<> read_access(const Node& node, Credentials credentials, std::string_view
   for (const PresetItem& item : items) {
     CredentialPointer key = default_key(*item.preset, profile, credentials);
     if (item.credential != nullptr) key = EXEAT_TRY(find_credential(*item.credential, credentials));
-    EXEAT_TRY(item.node->locate(add_preset(*item.preset, key, profile)));
+    const policy::QuotasPointer quotas =
+        EXEAT_TRY(read_rule_limits(item.node->part("limits"), "the preset " + item.preset->name));
+    EXEAT_TRY(item.node->locate(add_preset(*item.preset, key, profile, quotas)));
   }
   return {};
 }
@@ -164,7 +147,7 @@ Result<Draft> read_draft(const Node& node, const Credentials& credentials,
                          std::string_view file_name) {
   EXEAT_TRY(node.locate(check_name(node.key)));
   EXEAT_TRY(node.check_keys({"rules", "presets", "inspect", "detectors", "uninspectable", "limits",
-                             "trifecta", "sandbox"}));
+                             "trifecta", "sandbox", "mode", "packages", "examples"}));
   Draft draft{&node, {.name = node.key}};
   EXEAT_TRY(read_access(node, credentials, file_name, draft.profile));
   draft.inspection.patterns = EXEAT_TRY(read_patterns(node.part("inspect")));
@@ -172,6 +155,10 @@ Result<Draft> read_draft(const Node& node, const Credentials& credentials,
   EXEAT_TRY(check_choices(node, draft.profile, draft.inspection.patterns));
   draft.profile.limits = EXEAT_TRY(read_limits(node.part("limits")));
   draft.profile.sandbox = EXEAT_TRY(read_sandbox_texts(node.part("sandbox")));
+  draft.profile.packages = EXEAT_TRY(read_packages(node.part("packages"), file_name));
+  if (const Node* const mode = node.find("mode")) {
+    draft.profile.mode = static_cast<policy::Mode>(EXEAT_TRY(mode->choice({"enforce", "observe"})));
+  }
   if (const Node* const trifecta = node.find("trifecta")) {
     const size_t chosen = EXEAT_TRY(trifecta->choice({"deny", "ask", "off"}));
     draft.profile.trifecta = static_cast<policy::Trifecta>(chosen);

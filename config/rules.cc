@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "config/body_patterns.h"
 #include "config/inspection.h"
+#include "config/limits.h"
 #include "config/names.h"
 #include "policy/upgrade.h"
 
@@ -32,20 +33,7 @@ Result<Rule> read_pattern(const Node& node) {
 
 Result<> attach_credential(const Node& node, const Credentials& credentials, Rule& rule) {
   rule.credential = EXEAT_TRY(find_credential(node, credentials));
-  const policy::Site& site = rule.pattern.site;
-  if (site.scheme_or_default() != Scheme::kHttps) {
-    return node.error(
-        "a credential goes only over verified TLS, never {}://; make the rule "
-        "https://, or remove the credential",
-        scheme_name(site.scheme_or_default()));
-  }
-  if (!rule.credential->may_go_to_all_of(site)) {
-    return node.error(
-        "{} on port {} is outside the hosts of the credential '{}'; add it to that "
-        "credential's 'hosts', or narrow the rule",
-        site.host.to_string(), site.port_or_default(), rule.credential->name);
-  }
-  return {};
+  return node.locate(check_credential_fits(rule));
 }
 
 Result<> read_intercept(const Node& node, Rule& rule) {
@@ -98,7 +86,7 @@ Result<> read_marks(const Node& list, Rule& rule) {
 Result<> read_options(const Node& node, const Credentials& credentials, Rule& rule) {
   for (const Node& member : node.children) {
     if (rule.effect == Effect::kAllow || member.key == name_of(rule.effect)) continue;
-    if (is_body_key(member.key)) continue;
+    if (is_body_key(member.key) || member.key == "expires") continue;
     return member.error("only an allow takes '{}'; move it to one, or remove it", member.key);
   }
   if (const Node* const credential = node.find("credential")) {
@@ -132,6 +120,21 @@ Result<Rule> parse_rule(Effect effect, std::string_view text) {
   return Rule::parse(effect, text, to_ascii);
 }
 
+Result<> check_credential_fits(const Rule& rule) {
+  const policy::Site& site = rule.pattern.site;
+  if (site.scheme_or_default() != Scheme::kHttps) {
+    return fail(
+        "a credential goes only over verified TLS, never {}://; make the rule https://, or remove "
+        "the credential",
+        scheme_name(site.scheme_or_default()));
+  }
+  if (rule.credential->may_go_to_all_of(site)) return {};
+  return fail(
+      "{} on port {} is outside the hosts of the credential '{}'; add it to that credential's "
+      "'hosts', or narrow the rule",
+      site.host.to_string(), site.port_or_default(), rule.credential->name);
+}
+
 Result<Rule> read_rule(const Node& node, const Credentials& credentials,
                        std::string_view file_name) {
   if (node.kind == Node::Kind::kText) {
@@ -141,11 +144,20 @@ Result<Rule> read_rule(const Node& node, const Credentials& credentials,
   }
   EXEAT_TRY(node.check_keys({"allow", "ask", "deny", "credential", "foreign", "private_addresses",
                              "intercept", "upgrades", "marks", "safe_outlet", "git", "jsonrpc",
-                             "mcp", "graphql", "detectors", "uninspectable"}));
+                             "mcp", "graphql", "detectors", "uninspectable", "limits", "expires"}));
   Rule rule = EXEAT_TRY(read_pattern(node));
   rule.source = fmt::format("{}:{}", file_name, node.line);
   EXEAT_TRY(read_body_pattern(node, rule));
   EXEAT_TRY(read_options(node, credentials, rule));
+  rule.quotas =
+      EXEAT_TRY(read_rule_limits(node.part("limits"), fmt::format("the rule `{}`", rule.text)));
+  if (const Node* const expires = node.find("expires")) {
+    rule.expires = parse_time(EXEAT_TRY(expires->text()));
+    if (!rule.expires) {
+      return expires->error(
+          "'expires' takes a date or a time; write it like 2027-01-31 or 2027-01-31T18:00Z");
+    }
+  }
   return rule;
 }
 

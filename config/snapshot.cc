@@ -21,6 +21,30 @@ const std::shared_ptr<const inspect::Detectors>& Profile::detectors_for(
   return allow.inspection ? rule_detectors.at(allow.inspection) : detectors;
 }
 
+policy::Decision Profile::decide(const policy::Request& request) const {
+  if (request.scheme == Scheme::kTcp) return decide_tunnel(request.scheme, request.authority);
+  for (const policy::PackageRules& each : packages) {
+    if (const policy::Rule* const refusal = each.refusal(request)) {
+      return {policy::Decision::Outcome::kDeniedByRule, refusal};
+    }
+  }
+  return rules.decide(request, mode);
+}
+
+policy::Decision Profile::decide_tunnel(Scheme scheme, const Authority& authority) const {
+  for (const policy::PackageRules& each : packages) {
+    if (const policy::Rule* const bar = each.bar_to_tunnel(authority.host)) {
+      return {policy::Decision::Outcome::kDeniedByRule, bar};
+    }
+  }
+  return rules.decide_tunnel(scheme, authority, mode);
+}
+
+bool Profile::tunnels(Scheme scheme, const Authority& authority) const {
+  const policy::Decision decision = decide_tunnel(scheme, authority);
+  return decision.may_go() && !decision.is_observed();
+}
+
 void Profile::sum_up_credentials() {
   has_personal_secrets = has_tokens_for_each_sandbox = has_token_urls = false;
   for (const auto& credential : credentials) {

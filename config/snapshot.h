@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "config/issuer.h"
 #include "inspect/detectors.h"
 #include "policy/decision.h"
+#include "policy/packages.h"
 #include "vault/broker/recipe.h"
 #include "vault/master_key.h"
 
@@ -31,6 +33,42 @@ struct Listener {
   std::optional<SocketAddress> dns;
 
   bool operator==(const Listener&) const = default;
+};
+
+// A listener for people and their programs. No sandbox can reach one through the gateway.
+struct Service {
+  enum class Mode : uint8_t { kApi, kMetrics, kConsole };
+
+  Mode mode = Mode::kApi;
+  SocketAddress address;
+  // For kApi. Without them, the gateway's CA signs its certificate.
+  std::string certificate_file;
+  std::string key_file;
+};
+
+struct Webhook {
+  Url url;
+  // The vault secret that signs it.
+  std::string secret;
+};
+
+// Key `approvals`.
+struct ApprovalSettings {
+  Duration timeout = std::chrono::minutes(5);
+  std::optional<Webhook> webhook;
+};
+
+// A request, and what its profile should make of it.
+struct Example {
+  std::string profile;
+  // "exeat.yaml:12"
+  std::string source;
+  // "GET host/path"
+  std::string request;
+  policy::Effect expected = policy::Effect::kAllow;
+  policy::Marks marks;
+  // Empty if it does not matter.
+  std::string credential;
 };
 
 // Key `origins.proxy`: an HTTP proxy that origins are reached through, by CONNECT.
@@ -82,6 +120,11 @@ struct Limits {
   uint32_t requests = 4096;
   // Key `buffer`: bytes that wait inside the gateway.
   uint64_t buffer_bytes = uint64_t{512} << 20U;
+  // Requests that wait for an approval at once, and the largest body that one may have.
+  uint32_t held = 16;
+  uint64_t held_body = uint64_t{16} << 20U;
+  // Keys `rate`, `bytes_sent` and `tokens`. Null without any.
+  policy::QuotasPointer quotas;
 };
 
 // A value that nothing has a reason to send. It is in the config, or else in the vault.
@@ -94,6 +137,8 @@ struct Canary {
 struct Profile {
   std::string name;
   policy::RuleSet rules;
+  policy::Mode mode = policy::Mode::kEnforce;
+  std::vector<policy::PackageRules> packages;
   // Those that its rules name, each once.
   std::vector<std::shared_ptr<const policy::Credential>> credentials;
   std::shared_ptr<const inspect::Detectors> detectors;
@@ -104,6 +149,8 @@ struct Profile {
   std::vector<Canary> canaries;
   std::shared_ptr<const inspect::Detectors> canary_detectors;
   policy::Trifecta trifecta = policy::Trifecta::kDeny;
+  // Where somebody has said that one sandbox need not be asked about its marks again.
+  std::set<std::string, std::less<>> approved_outlets;
   Limits limits;
   // Key `sandbox`: see SandboxSettings.
   std::map<std::string, std::string> sandbox;
@@ -115,6 +162,12 @@ struct Profile {
   bool has_token_urls = false;
   // What a sandbox with no user runs under, if that differs.
   std::shared_ptr<const Profile> without_user;
+
+  // As RuleSet's, with the mode and the rules on packages.
+  policy::Decision decide(const policy::Request& request) const;
+  policy::Decision decide_tunnel(Scheme scheme, const Authority& authority) const;
+  // Whether a rule has the connection relayed as it is, at once or after an approval.
+  bool tunnels(Scheme scheme, const Authority& authority) const;
 
   void sum_up_credentials();
   // `allow` is one of its rules.
@@ -146,6 +199,8 @@ struct Snapshot {
   // 0 means one for each core.
   uint32_t workers = 0;
   std::vector<Listener> listeners;
+  std::vector<Service> services;
+  ApprovalSettings approvals;
   Origins origins;
   Timeouts timeouts;
   // Key `vault`. An empty `file` means the home's master.key.
@@ -154,6 +209,7 @@ struct Snapshot {
   Credentials credentials;
   std::shared_ptr<const vault::Cookbook> cookbook;
   Profiles profiles;
+  std::vector<Example> examples;
   std::vector<Issuer> issuers;
 
   // By the `iss` claim. Null if there is none.

@@ -20,6 +20,9 @@ std::optional<std::string> doubt_about_tunnel(const policy::Rule& rule,
 
 std::optional<std::string> doubt_about(const policy::Rule& rule, const policy::RuleSet& rules,
                                        const Origins& origins) {
+  if (rule.expires && *rule.expires <= wall_now()) {
+    return fmt::format("'{}' expired at {}; remove it", quote(rule), format_time(*rule.expires));
+  }
   if (rule.pattern.path.is_root()) {
     return fmt::format("'{}' matches only the path /; remove the '/' to match the whole host",
                        rule.text);
@@ -36,6 +39,11 @@ std::optional<std::string> doubt_about(const policy::Rule& rule, const policy::R
 std::vector<std::string> warnings(const Snapshot& snapshot) {
   std::vector<std::string> lines;
   for (const auto& entry : snapshot.profiles) {
+    if (entry.second->mode == policy::Mode::kObserve) {
+      lines.push_back(fmt::format(
+          "profile {} only observes, so what no rule matches goes out; see `exeat learn`",
+          entry.first));
+    }
     for (const policy::Rule& rule : entry.second->rules.rules()) {
       if (const std::optional<std::string> doubt =
               doubt_about(rule, entry.second->rules, snapshot.origins)) {

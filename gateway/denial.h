@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "base/key_holder.h"
 #include "base/result.h"
 
@@ -33,6 +34,8 @@ enum class Reason : uint8_t {
   kOriginTimeout,
 };
 
+constexpr size_t kReasonCount = static_cast<size_t>(Reason::kOriginTimeout) + 1;
+
 // As in the Exeat-Reason header and in records.
 std::string_view name_of(Reason reason);
 
@@ -45,6 +48,8 @@ struct Denial {
   std::string detail;
   // 0 means the reason's usual one.
   uint16_t special_status = 0;
+  // For kRateLimited.
+  Duration retry_after = std::chrono::seconds(1);
 
   uint16_t status() const;
   // True when it is the gateway's choice, and not something that failed.

@@ -43,6 +43,9 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
       Parts{std::move(config), std::move(keep), std::move(authorities), std::move(log)});
   EXEAT_TRY(gateway->registry_.load());
   EXEAT_TRY(gateway->grants_.load());
+  EXEAT_TRY(gateway->api_tokens_.load());
+  EXEAT_TRY(gateway->budget_saver_.load());
+  gateway->rulebook_.watch_expiry();
   gateway->sandboxes_.sweep();
   EXEAT_TRY(gateway->rotation_.hand_over_when_due());
   if (role != Role::kOffline) EXEAT_TRY(gateway->start(std::move(listeners)));
@@ -63,12 +66,19 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
                  *log_, workers_),
       secrets_(loop, {*keep_.store, *keep_.vault, brokerage_.broker(), registry_, *log_, workers_}),
       rotation_(loop, std::move(parts.authorities), keep_, *log_, workers_),
+      rulebook_(loop, *keep_.store, registry_, *log_, workers_),
+      webhook_(brokerage_.broker()),
+      approvals_(registry_, rulebook_, *log_, webhook_),
+      api_tokens_(*keep_.store, *log_),
+      budget_saver_(loop, *keep_.store, registry_),
+      traffic_(loop, workers_),
       drain_timer_(loop, [this] { check_drained(); }) {}
 
 Gateway::~Gateway() {
   brokerage_.stop();
   secrets_.save_uses();
   workers_.stop();
+  approvals_.withdraw_all();
   if (!started_) return;
   if (const Result<> recorded = record_self("stopped"); !recorded) report(recorded.error().message);
 }
@@ -91,45 +101,9 @@ Result<> Gateway::resume_tokens() {
   });
 }
 
-Registrar Gateway::registrar() {
-  Registrar registrar;
-  registrar.enrol = [this](const std::string& key, auto done) {
-    loop_.post([this, key, done = std::move(done)] {
-      sandboxes_.register_by_address(key);
-      done();
-    });
-  };
-  registrar.enrol_claimed = [this](const Claims& claims, auto done) {
-    loop_.post([this, claims, done = std::move(done)] {
-      sandboxes_.register_by_claims(claims);
-      done();
-    });
-  };
-  registrar.spend = [this](const std::string& id, const std::string& credential, auto done) {
-    loop_.post(
-        [this, id, credential, done = std::move(done)] { done(grants_.spend(id, credential)); });
-  };
-  registrar.save_names = [this](const std::string& key) {
-    loop_.post([this, key] { name_saver_.save(key); });
-  };
-  registrar.mark = [this](const std::string& id, policy::Marks marks, const Cause& cause,
-                          auto done) {
-    loop_.post([this, id, marks, cause, done = std::move(done)] {
-      done(sandboxes_.mark(id, marks, cause));
-    });
-  };
-  registrar.revoke = [this](const std::string& id, const Cause& cause) {
-    loop_.post([this, id, cause] {
-      if (const Result<> ended = sandboxes_.revoke_for(id, cause); !ended) {
-        report(ended.error().message);
-      }
-    });
-  };
-  return registrar;
-}
-
 Result<> Gateway::reload(std::string_view actor) {
   const Result<> reloaded = try_reload(actor);
+  last_reload_failed_ = !reloaded;
   if (reloaded) return {};
   audit::Batch batch;
   // Not the error itself, which may quote the file.
@@ -149,7 +123,11 @@ Result<> Gateway::try_reload(std::string_view actor) {
                 key);
   }
   Listeners listeners = EXEAT_TRY(listeners_for(role_, listeners_, *next));
-  return apply(std::move(next), std::move(listeners), actor);
+  std::function<void()> serve;
+  if (prepare_services_) serve = EXEAT_TRY(prepare_services_(*next));
+  EXEAT_TRY(apply(std::move(next), std::move(listeners), actor));
+  if (serve) serve();
+  return {};
 }
 
 Result<> Gateway::apply(std::shared_ptr<const config::Snapshot> config, Listeners listeners,
@@ -168,8 +146,23 @@ Result<> Gateway::apply(std::shared_ptr<const config::Snapshot> config, Listener
   config_ = std::move(config);
   std::vector<Standing> standings;
   for (const Registry::Entry* entry : registry_.entries()) standings.push_back(entry->standing);
-  workers_.configure(config_, trust, standings);
+  configure_workers(trust, standings);
   listeners_.replace_with(std::move(listeners), workers_);
+  rulebook_.watch_expiry();
+  return {};
+}
+
+void Gateway::configure_workers(const std::shared_ptr<const tls::OriginTrust>& trust,
+                                std::span<const Standing> standings) {
+  const auto guarded = std::make_shared<config::Snapshot>(*config_);
+  guarded->services.insert(guarded->services.end(), consoles_.begin(), consoles_.end());
+  workers_.configure(guarded, trust, standings);
+}
+
+Result<> Gateway::guard(std::vector<config::Service> consoles) {
+  const auto trust = EXEAT_TRY(origin_trust(*config_));
+  consoles_ = std::move(consoles);
+  configure_workers(trust, {});
   return {};
 }
 
@@ -184,7 +177,7 @@ Result<> Gateway::rotate_authority(Duration overlap, std::string_view actor) {
   // Even after a failure the new CA may be in the vault, and it must vouch for no origin.
   const auto trust = EXEAT_TRY(origin_trust(*config_));
   if (started_) brokerage_.configure(config_, trust);
-  workers_.configure(config_, trust, {});
+  configure_workers(trust, {});
   return announced;
 }
 

@@ -2,16 +2,22 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
+#include "gateway/control/api_tokens.h"
+#include "gateway/control/approvals.h"
 #include "gateway/control/brokerage.h"
+#include "gateway/control/budget_saver.h"
 #include "gateway/control/grants.h"
 #include "gateway/control/keep.h"
 #include "gateway/control/listeners.h"
 #include "gateway/control/login.h"
 #include "gateway/control/name_saver.h"
 #include "gateway/control/rotation.h"
+#include "gateway/control/rulebook.h"
 #include "gateway/control/sandboxes.h"
 #include "gateway/control/secrets.h"
+#include "gateway/control/traffic.h"
 
 namespace exeat::gateway {
 
@@ -48,6 +54,22 @@ class Gateway : Pinned {
   Sandboxes& sandboxes() { return sandboxes_; }
   Secrets& secrets() { return secrets_; }
   Grants& grants() { return grants_; }
+  Rulebook& rulebook() { return rulebook_; }
+  Approvals& approvals() { return approvals_; }
+  ApiTokens& api_tokens() { return api_tokens_; }
+  Traffic& traffic() { return traffic_; }
+  const Workers& workers() const { return workers_; }
+  const Webhook& webhook() const { return webhook_; }
+  const audit::Log& log() const { return *log_; }
+  store::Store& store() const { return *keep_.store; }
+  bool last_reload_failed() const { return last_reload_failed_; }
+
+  // For whoever serves the config's `services`. On a reload it opens what is new, and gives what
+  // is to be called if the reload succeeds.
+  using Preparer = std::function<Result<std::function<void()>>(const config::Snapshot&)>;
+  void prepare_services_with(Preparer preparer) { prepare_services_ = std::move(preparer); }
+  // Keeps sandboxes from these addresses too, as from the config's own.
+  Result<> guard(std::vector<config::Service> consoles);
   Result<std::shared_ptr<Login>> start_login(Login::Wish wish);
 
   // As Keep's, and recorded.
@@ -72,6 +94,8 @@ class Gateway : Pinned {
   Result<std::shared_ptr<const tls::OriginTrust>> origin_trust(
       const config::Snapshot& config) const;
   Result<> record_self(std::string_view action);
+  void configure_workers(const std::shared_ptr<const tls::OriginTrust>& trust,
+                         std::span<const Standing> standings);
   Result<> resume_tokens();
   void check_drained();
 
@@ -89,9 +113,18 @@ class Gateway : Pinned {
   Sandboxes sandboxes_;
   Secrets secrets_;
   Rotation rotation_;
+  Rulebook rulebook_;
+  Webhook webhook_;
+  Approvals approvals_;
+  ApiTokens api_tokens_;
+  BudgetSaver budget_saver_;
+  Traffic traffic_;
+  Preparer prepare_services_;
+  std::vector<config::Service> consoles_;
   Timer drain_timer_;
   std::optional<Instant> drain_deadline_;
   bool started_ = false;
+  bool last_reload_failed_ = false;
 };
 
 }  // namespace exeat::gateway

@@ -7,14 +7,17 @@ Worker::Worker(const Commons& commons)
       keyrings_(loop_, commons.keys),
       leaves_(loop_, commons.keys, commons.interceptor),
       recorder_(loop_, commons.log, [this] { cut_all(audit_unavailable()); }),
-      services_{loop_, keyrings_, uses_, recorder_, pools_, exchanges_, commons.registrar},
+      services_{loop_,     keyrings_, uses_,      recorder_,
+                counters_, pools_,    exchanges_, commons.registrar},
       reception_{.services = services_,
                  .roster = roster_,
                  .issuer_keys = commons.issuer_keys,
                  .interceptor = commons.interceptor,
                  .leaves = leaves_,
                  .connections = connections_,
-                 .max_strangers = commons.max_strangers} {}
+                 .max_strangers = commons.max_strangers} {
+  beat();
+}
 
 // What is retired still points at the members, so it must go before they do.
 Worker::~Worker() { loop_.delete_retired(); }
@@ -24,9 +27,13 @@ void Worker::configure(std::shared_ptr<const config::Snapshot> config,
                        std::span<const Standing> sandboxes) {
   pools_.use(std::make_shared<Network>(loop_, keys_, config, std::move(trust)));
   services_.config = std::move(config);
+  keyrings_.forget_all();
+  amend(sandboxes);
+}
+
+void Worker::amend(std::span<const Standing> sandboxes) {
   for (const Standing& standing : sandboxes) roster_.update(standing);
   for (Exchange* const exchange : exchanges_.members()) exchange->review();
-  keyrings_.forget_all();
   for (Exchange* const exchange : exchanges_.members()) exchange->renew_keyring(nullptr);
 }
 
@@ -87,6 +94,11 @@ void Worker::close() {
   cut_short();
   for (ClientConnection* const connection : connections_.members()) connection->abort();
   recorder_.settle();
+}
+
+void Worker::beat() {
+  last_beat_ = Instant::clock::now();
+  heart_.start(std::chrono::seconds(1));
 }
 
 void Worker::cut_all(const Denial& denial) {

@@ -29,11 +29,16 @@ class Worker : Pinned {
   ~Worker();
 
   EventLoop& loop() { return loop_; }
+  // Any thread may call these two. The second is when its loop last turned, to within a second.
+  const Counters& counters() const { return counters_; }
+  Instant last_beat() const { return last_beat_; }
 
   // Comes before any traffic. Exchanges that are open are judged again.
   void configure(std::shared_ptr<const config::Snapshot> config,
                  std::shared_ptr<const tls::OriginTrust> trust,
                  std::span<const Standing> sandboxes);
+  // For sandboxes whose rules have changed while the config has not.
+  void amend(std::span<const Standing> sandboxes);
   void update(const Standing& standing);
   void forget(const Standing& standing);
   // Open exchanges go on, and are scanned for the new secrets as soon as those are unsealed.
@@ -62,6 +67,7 @@ class Worker : Pinned {
     std::unique_ptr<DnsResponder> dns;
   };
 
+  void beat();
   void cut_all(const Denial& denial);
 
   EventLoop loop_;
@@ -71,6 +77,9 @@ class Worker : Pinned {
   UseBook uses_;
   Leaves leaves_;
   Recorder recorder_;
+  Counters counters_;
+  std::atomic<Instant> last_beat_ = Instant::clock::now();
+  Timer heart_{loop_, [this] { beat(); }};
   Pools pools_{loop_};
   ExchangeServices services_;
   Reception reception_;

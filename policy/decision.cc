@@ -26,10 +26,6 @@ bool any_override(const RequestHead& head, const Predicate& holds) {
   return std::ranges::any_of(find_method_overrides(head.query()), holds);
 }
 
-bool lists_method(const Pattern& pattern, std::string_view method) {
-  return pattern.methods.empty() || std::ranges::count(pattern.methods, method) != 0;
-}
-
 bool allows_port(const Rule& rule, uint16_t port) {
   return rule.effect == Effect::kAllow && rule.pattern.site.port_or_default() == port;
 }
@@ -57,7 +53,7 @@ bool matches(const Rule& rule, const Request& request, const PathReading& readin
 // a wider `allow` would let /ACME/x fetch, unmarked, what the origin also knows as /acme/x.
 bool gives_marks(const Rule& rule, const Request& request) {
   const Pattern& pattern = rule.pattern;
-  const auto is_listed = [&](std::string_view method) { return lists_method(pattern, method); };
+  const auto is_listed = [&](std::string_view method) { return pattern.lists_method(method); };
   if (!allows_port(rule, request.authority.port)) return false;
   if (pattern.site.scheme == Scheme::kTcp) return true;
   if (pattern.site.scheme_or_default() != request.scheme) return false;
@@ -81,35 +77,13 @@ bool agree(const Decision& a, const Decision& b) {
   return a.outcome == b.outcome && a.allowed_by->has_options_of(*b.allowed_by);
 }
 
-bool covers_place(const Pattern& wide, const Pattern& narrow) {
-  return wide.site.port_or_default() == narrow.site.port_or_default() &&
-         wide.site.host.covers(narrow.site.host);
-}
-
-// For two `allow` rules: all but the methods. A tcp:// rule takes its port's every connection.
-bool covers(const Pattern& wide, const Pattern& narrow) {
-  const bool same_scheme = wide.site.scheme_or_default() == narrow.site.scheme_or_default();
-  return (same_scheme || wide.site.scheme == Scheme::kTcp) && covers_place(wide, narrow) &&
-         wide.path.covers(narrow.path);
-}
-
-// A tunnel is chosen before there is a request, so any earlier `allow` for its place hides it.
-bool hides_tunnel(const Rule& earlier, const Rule& tunnel) {
-  const bool only_marks = !tunnel.marks.empty() && !earlier.intercept &&
-                          tunnel.has_options_of(Rule{.intercept = false});
-  const bool does_the_same =
-      (only_marks || earlier.has_options_of(tunnel)) &&
-      earlier.pattern.site.scheme_or_default() == tunnel.pattern.site.scheme_or_default();
-  return !does_the_same && covers_place(earlier.pattern, tunnel.pattern);
-}
-
 }  // namespace
 
 bool applies(const Rule& rule, const Request& request) {
   const Pattern& pattern = rule.pattern;
   const Site& site = pattern.site;
   const uint16_t port = request.authority.port;
-  const auto is_listed = [&](std::string_view method) { return lists_method(pattern, method); };
+  const auto is_listed = [&](std::string_view method) { return pattern.lists_method(method); };
   if (rule.effect == Effect::kAllow) {
     return site.scheme_or_default() == request.scheme && site.port_or_default() == port &&
            is_listed(request.head.method) && !any_override(request.head, std::not_fn(is_listed));
@@ -121,28 +95,26 @@ bool applies(const Rule& rule, const Request& request) {
 
 RuleSet::RuleSet(std::vector<Rule> rules) : rules_(std::move(rules)) {
   for (size_t position = 0; position < rules_.size(); ++position) {
-    const HostPattern& host = rules_[position].pattern.site.host;
-    (host.is_wildcard() ? by_wildcard_ : by_host_)[host.base().text()].push_back(position);
-    gives_marks_ = gives_marks_ || !rules_[position].marks.empty();
-    reads_bodies_ = reads_bodies_ || rules_[position].pattern.body;
+    const Rule& rule = rules_[position];
+    index_.add(rule.pattern, position);
+    if (rule.pattern.body) body_index_.add(rule.pattern, position);
+    gives_marks_ = gives_marks_ || !rule.marks.empty();
+    has_quotas_ = has_quotas_ || rule.quotas;
   }
 }
 
 // Visits the rules whose host matches, but not in their order.
 template <typename Visit>
 void RuleSet::for_each_rule_on(const Host& host, const Visit& visit) const {
-  const auto visit_all = [&](const Index& index, std::string_view name) {
-    const auto found = index.find(name);
-    if (found == index.end()) return;
-    for (const size_t position : found->second) visit(rules_[position]);
-  };
-  std::string_view name = host.text();
-  visit_all(by_host_, name);
-  if (host.is_address() || by_wildcard_.empty()) return;
-  while (!name.empty()) {
-    take_until(name, '.');
-    visit_all(by_wildcard_, name);
-  }
+  index_.on(host, [&](size_t position) { visit(rules_[position]); });
+}
+
+// The same, but it may leave out those that match no reading of the path.
+template <typename Visit>
+void RuleSet::for_each_rule_near(const Request& request, const Visit& visit) const {
+  const std::string_view path = request.head.path();
+  if (!is_plain_path(path)) return for_each_rule_on(request.authority.host, visit);
+  index_.at(request.authority.host, path, [&](size_t position) { visit(rules_[position]); });
 }
 
 template <typename Predicate>
@@ -154,12 +126,15 @@ const Rule* RuleSet::first_rule_on(const Host& host, const Predicate& holds) con
   return first;
 }
 
-Decision RuleSet::decide_tunnel(Scheme scheme, const Authority& authority) const {
+Decision RuleSet::decide_tunnel(Scheme scheme, const Authority& authority, Mode mode) const {
   const Rule* const bar = bar_to_tunnel(scheme, authority);
   if (bar != nullptr && bars_outright(*bar)) return {Outcome::kDeniedByRule, bar};
-  const Rule* const allow = first_rule_on(
+  const Rule* allow = first_rule_on(
       authority.host, [&](const Rule& rule) { return allows_port(rule, authority.port); });
-  if (allow == nullptr || allow->intercept || allow->pattern.site.scheme_or_default() != scheme) {
+  if (allow == nullptr && mode == Mode::kObserve && scheme == Scheme::kTcp) {
+    allow = &observing_rule();
+  } else if (allow == nullptr || allow->intercept ||
+             allow->pattern.site.scheme_or_default() != scheme) {
     return {};
   }
   // A tunnel could carry a request that any rule for its host and port would match.
@@ -189,26 +164,41 @@ bool RuleSet::may_allow_http(const Authority& authority) const {
 }
 
 bool RuleSet::reads_bodies_on(const Host& host) const {
-  const auto reads_body = [](const Rule& rule) { return rule.pattern.body != nullptr; };
-  return reads_bodies_ && first_rule_on(host, reads_body) != nullptr;
+  bool reads = false;
+  body_index_.on(host, [&reads](size_t /*position*/) { reads = true; });
+  return reads;
 }
 
-Decision RuleSet::decide(const Request& request) const {
-  if (request.scheme == Scheme::kTcp) return decide_tunnel(request.scheme, request.authority);
+Decision RuleSet::decide(const Request& request, Mode mode) const {
+  if (request.scheme == Scheme::kTcp) return decide_tunnel(request.scheme, request.authority, mode);
   const std::string_view path = request.head.path();
   Decision decision = !is_plain_path(path) && path_matters(request)
-                          ? decide_all_readings(request)
-                          : decide_reading(request, {path, path});
+                          ? decide_all_readings(request, mode)
+                          : decide_reading(request, {path, path}, mode);
   if (gives_marks_ && decision.allowed_by != nullptr) decision.marks = marks_of(request);
   return decision;
 }
 
 Marks RuleSet::marks_of(const Request& request) const {
   Marks marks;
-  for_each_rule_on(request.authority.host, [&](const Rule& rule) {
+  for_each_rule_near(request, [&](const Rule& rule) {
     if (!marks.has_all(rule.marks) && gives_marks(rule, request)) marks |= rule.marks;
   });
   return marks;
+}
+
+std::vector<QuotasPointer> RuleSet::quotas_of(Scheme scheme, const Authority& authority,
+                                              const RequestHead* head) const {
+  std::vector<QuotasPointer> found;
+  const auto consider = [&](const Rule& rule) {
+    if (!rule.quotas) return;
+    const bool counts = head != nullptr ? gives_marks(rule, {scheme, authority, *head})
+                                        : allows_port(rule, authority.port);
+    if (counts && std::ranges::count(found, rule.quotas) == 0) found.push_back(rule.quotas);
+  };
+  if (has_quotas_ && head != nullptr) for_each_rule_near({scheme, authority, *head}, consider);
+  if (has_quotas_ && head == nullptr) for_each_rule_on(authority.host, consider);
+  return found;
 }
 
 bool RuleSet::path_matters(const Request& request) const {
@@ -219,28 +209,31 @@ bool RuleSet::path_matters(const Request& request) const {
   return matters;
 }
 
-Decision RuleSet::decide_reading(const Request& request, const PathReading& reading) const {
+Decision RuleSet::decide_reading(const Request& request, const PathReading& reading,
+                                 Mode mode) const {
   std::array<const Rule*, 3> earliest{};
   const auto of = [&](Effect effect) -> const Rule*& {
     return earliest[static_cast<size_t>(effect)];
   };
-  for_each_rule_on(request.authority.host, [&](const Rule& rule) {
+  index_.at(request.authority.host, reading.path, [&](size_t position) {
+    const Rule& rule = rules_[position];
     const Rule*& found = of(rule.effect);
     if ((found == nullptr || &rule < found) && matches(rule, request, reading)) found = &rule;
   });
-  const Rule* const allow = of(Effect::kAllow);
+  const Rule* allow = of(Effect::kAllow);
+  if (allow == nullptr && mode == Mode::kObserve) allow = &observing_rule();
   if (of(Effect::kDeny) != nullptr) return {Outcome::kDeniedByRule, of(Effect::kDeny)};
   if (allow == nullptr) return {};
   if (of(Effect::kAsk) != nullptr) return {Outcome::kAsk, of(Effect::kAsk), allow};
   return {Outcome::kAllow, allow, allow};
 }
 
-Decision RuleSet::decide_all_readings(const Request& request) const {
+Decision RuleSet::decide_all_readings(const Request& request, Mode mode) const {
   const Readings readings = readings_of(request.head.path());
   const std::string as_sent = normal_form(readings.paths.front());
-  Decision decision = decide_reading(request, {as_sent, as_sent});
+  Decision decision = decide_reading(request, {as_sent, as_sent}, mode);
   for (size_t i = 1; i < readings.paths.size(); ++i) {
-    const Decision other = decide_reading(request, {normal_form(readings.paths[i]), as_sent});
+    const Decision other = decide_reading(request, {normal_form(readings.paths[i]), as_sent}, mode);
     if (!agree(decision, other)) {
       return {Outcome::kAmbiguousPath, other.rule != nullptr ? other.rule : decision.rule};
     }
@@ -250,30 +243,6 @@ Decision RuleSet::decide_all_readings(const Request& request) const {
     return {Outcome::kAmbiguousPath, decision.rule};
   }
   return decision;
-}
-
-const Rule* RuleSet::hider_of(const Rule& allow) const {
-  const Pattern& pattern = allow.pattern;
-  std::vector<std::string> open_methods = pattern.methods;
-  const Rule* hider = nullptr;
-  const auto consider = [&](const Rule& earlier) {
-    if (hider != nullptr || &earlier >= &allow || earlier.effect != Effect::kAllow) return;
-    if (!allow.intercept) {
-      if (hides_tunnel(earlier, allow)) hider = &earlier;
-      return;
-    }
-    if (!covers(earlier.pattern, pattern)) return;
-    if (pattern.methods.empty() && !earlier.pattern.methods.empty()) return;
-    std::erase_if(open_methods,
-                  [&](const std::string& method) { return lists_method(earlier.pattern, method); });
-    if (open_methods.empty()) hider = &earlier;
-  };
-  const HostPattern& host = pattern.site.host;
-  for_each_rule_on(host.base(), consider);
-  if (host.is_wildcard()) {
-    for (const size_t position : by_wildcard_.at(host.base().text())) consider(rules_[position]);
-  }
-  return hider;
 }
 
 }  // namespace exeat::policy

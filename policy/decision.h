@@ -3,12 +3,12 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "base/host.h"
 #include "base/http_message.h"
 #include "policy/rule.h"
+#include "policy/rule_index.h"
 
 namespace exeat::policy {
 
@@ -38,7 +38,14 @@ struct Decision {
   const Rule* allowed_by = nullptr;
   // For kAllow and kAsk: the marks of every `allow` that matched.
   Marks marks;
+
+  bool is_observed() const { return allowed_by == &observing_rule(); }
+  // Whether it may go, at once or when somebody has said so.
+  bool may_go() const { return outcome == Outcome::kAllow || outcome == Outcome::kAsk; }
 };
+
+// What happens to a request that no `allow` matches.
+enum class Mode : uint8_t { kEnforce, kObserve };
 
 // A profile's rules, in order. Immutable.
 class RuleSet {
@@ -48,10 +55,15 @@ class RuleSet {
 
   // Looks only at the rules for the request's host, and allocates only for a path with escapes or
   // several readings.
-  Decision decide(const Request& request) const;
+  Decision decide(const Request& request, Mode mode = Mode::kEnforce) const;
   // For a connection that would be relayed as it is: kTcp, or kHttps for `intercept: false`. It is
   // allowed only if the first `allow` for its host and port is of that kind.
-  Decision decide_tunnel(Scheme scheme, const Authority& authority) const;
+  Decision decide_tunnel(Scheme scheme, const Authority& authority,
+                         Mode mode = Mode::kEnforce) const;
+
+  // Those of every `allow` that would give the request marks, each once. A tunnel has no `head`.
+  std::vector<QuotasPointer> quotas_of(Scheme scheme, const Authority& authority,
+                                       const RequestHead* head) const;
   // The `deny`, `ask` or rule on bodies that uninspected bytes to this place could get round; else
   // null.
   const Rule* bar_to_tunnel(Scheme scheme, const Authority& authority) const;
@@ -64,27 +76,23 @@ class RuleSet {
   const Rule* hider_of(const Rule& allow) const;
 
  private:
-  struct NameHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  // To positions in `rules_`, in ascending order.
-  using Index = std::unordered_map<std::string, std::vector<size_t>, NameHash, std::equal_to<>>;
-
   template <typename Visit>
   void for_each_rule_on(const Host& host, const Visit& visit) const;
+  template <typename Visit>
+  void for_each_rule_near(const Request& request, const Visit& visit) const;
   template <typename Predicate>
   const Rule* first_rule_on(const Host& host, const Predicate& holds) const;
-  Decision decide_reading(const Request& request, const PathReading& reading) const;
-  Decision decide_all_readings(const Request& request) const;
+  Decision decide_reading(const Request& request, const PathReading& reading, Mode mode) const;
+  Decision decide_all_readings(const Request& request, Mode mode) const;
   Marks marks_of(const Request& request) const;
   bool path_matters(const Request& request) const;
 
   std::vector<Rule> rules_;
-  Index by_host_;
-  // By what follows "*."; the rules for "*" are under the empty name.
-  Index by_wildcard_;
+  RuleIndex index_;
+  // Only the rules that read bodies.
+  RuleIndex body_index_;
   bool gives_marks_ = false;
-  bool reads_bodies_ = false;
+  bool has_quotas_ = false;
 };
 
 }  // namespace exeat::policy

@@ -123,6 +123,25 @@ Result<PathPattern> PathPattern::parse(std::string_view text) {
   return pattern;
 }
 
+std::string_view PathPattern::stem() const {
+  if (is_any()) return {};
+  const std::string_view first = globs_.front();
+  size_t size = 0;
+  for (std::string_view rest = first; !rest.empty();) {
+    const std::string_view segment = take_segment(rest);
+    const std::string_view longer = first.substr(0, first.size() - rest.size());
+    const auto has_it = [longer](std::string_view glob) {
+      return glob.starts_with(longer) &&
+             (glob.size() == longer.size() || glob[longer.size()] == '/');
+    };
+    if (segment.empty() || segment.find('*') != kNone || !std::ranges::all_of(globs_, has_it)) {
+      break;
+    }
+    size = longer.size();
+  }
+  return first.substr(0, size);
+}
+
 bool PathPattern::matches(const PathReading& reading) const {
   if (is_any() || glob_matches<SameCase>(globs_.front(), reading.path)) return true;
   // A rule for /a%2fb accepts both readings of a request for /a%2fb, but no request for /a/b.

@@ -27,6 +27,9 @@ class PathPattern {
   bool is_any() const { return globs_.empty(); }
   bool is_root() const { return !is_any() && globs_.front() == "/"; }
 
+  // Whole segments with which every path that it matches begins, in some letter case.
+  std::string_view stem() const;
+
   bool matches(const PathReading& reading) const;
   // In any letter case, and with or without a trailing slash.
   bool matches_widely(const PathReading& reading) const;

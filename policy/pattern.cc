@@ -152,6 +152,10 @@ Result<Site> Site::take(std::string_view& text, ToAscii to_ascii) {
   return site;
 }
 
+bool Pattern::lists_method(std::string_view method) const {
+  return methods.empty() || std::ranges::count(methods, method) != 0;
+}
+
 Result<Pattern> Pattern::parse(std::string_view text, ToAscii to_ascii) {
   if (text.size() > kMaxPatternBytes) {
     return fail("the rule is too long; the limit is {} bytes", kMaxPatternBytes);

@@ -40,6 +40,8 @@ struct Pattern {
   // Null for most. BodyRules judges by it, once the rest has let a request pass.
   std::shared_ptr<const BodyPattern> body;
 
+  bool lists_method(std::string_view method) const;
+
   // Whether it takes a request to tell if it matches, and not just a host and a port.
   bool looks_inside() const { return !methods.empty() || !path.is_any() || body; }
 

@@ -1,6 +1,7 @@
 #include "policy/rule.h"
 
 #include "base/ascii.h"
+#include "policy/body/body_pattern.h"
 
 namespace exeat::policy {
 
@@ -19,6 +20,16 @@ bool Rule::has_options_of(const Rule& other) const {
   return inspects_alike && credential == other.credential && foreign == other.foreign &&
          private_addresses == other.private_addresses && intercept == other.intercept &&
          upgrades == other.upgrades && safe_outlet == other.safe_outlet;
+}
+
+std::string quote(const Rule& rule) {
+  const std::string text = fmt::format("{}: {}", name_of(rule.effect), rule.text);
+  return rule.pattern.body ? fmt::format("{}, {}", text, rule.pattern.body->text) : text;
+}
+
+const Rule& observing_rule() {
+  static const Rule kRule{.effect = Effect::kAllow};
+  return kRule;
 }
 
 std::string_view name_of(Effect effect) {

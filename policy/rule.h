@@ -9,6 +9,7 @@
 #include "policy/credential.h"
 #include "policy/marks.h"
 #include "policy/pattern.h"
+#include "policy/quota.h"
 
 namespace exeat::policy {
 
@@ -39,6 +40,10 @@ struct Rule {
 
   // Not an option: every `allow` that matches gives its marks, whether or not it is the first.
   Marks marks;
+  // Likewise. Null for most.
+  QuotasPointer quotas;
+  // Whoever builds a RuleSet after this time leaves the rule out.
+  std::optional<WallTime> expires;
 
   Pattern pattern;
 
@@ -55,5 +60,11 @@ struct Rule {
 
 // The key that a config writes it under.
 std::string_view name_of(Effect effect);
+
+// "ask: a.test/x", or with a body: "allow: a.test/mcp, mcp: {tools: search}".
+std::string quote(const Rule& rule);
+
+// The `allow` of what a profile in observe mode lets through unmatched. It has no text or options.
+const Rule& observing_rule();
 
 }  // namespace exeat::policy

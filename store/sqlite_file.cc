@@ -89,6 +89,36 @@ CREATE TABLE grants (
   for_command INTEGER NOT NULL,
   actor TEXT NOT NULL
 ) STRICT;
+)sql",
+                                                              R"sql(
+CREATE TABLE added_rules (
+  id TEXT NOT NULL PRIMARY KEY,
+  kind TEXT NOT NULL,
+  text TEXT NOT NULL,
+  profile TEXT NOT NULL,
+  sandbox TEXT NOT NULL,
+  credential TEXT NOT NULL,
+  marks TEXT NOT NULL,
+  created INTEGER NOT NULL,
+  expires INTEGER,
+  request TEXT NOT NULL,
+  actor TEXT NOT NULL
+) STRICT;
+CREATE TABLE api_tokens (
+  name TEXT NOT NULL PRIMARY KEY,
+  role TEXT NOT NULL,
+  digest TEXT NOT NULL,
+  created INTEGER NOT NULL,
+  expires INTEGER,
+  actor TEXT NOT NULL
+) STRICT;
+CREATE TABLE budgets (
+  sandbox TEXT NOT NULL,
+  account TEXT NOT NULL,
+  began INTEGER NOT NULL,
+  used INTEGER NOT NULL,
+  PRIMARY KEY (sandbox, account)
+) STRICT;
 )sql"});
 
 constexpr size_t kSchemaVersion = kMigrations.size();

@@ -77,7 +77,9 @@ Result<> SqliteStore::remove_sandbox(const std::string& id) {
   const std::scoped_lock lock(mutex_);
   return database_.transaction([&]() -> Result<> {
     EXEAT_TRY(database_.change("DELETE FROM sandboxes WHERE id = ?", {id}));
-    EXEAT_TRY(database_.change("DELETE FROM marks WHERE sandbox = ?", {id}));
+    for (const std::string_view table : {"marks", "added_rules", "budgets"}) {
+      EXEAT_TRY(database_.change(fmt::format("DELETE FROM {} WHERE sandbox = ?", table), {id}));
+    }
     return {};
   });
 }

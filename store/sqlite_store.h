@@ -23,6 +23,16 @@ class SqliteStore final : public Store {
   Result<std::string> image() override;
   const std::string& location() const override { return database_.path(); }
 
+  // sqlite_store_policy.cc
+  Result<std::vector<RuleRow>> rules() override;
+  Result<> add_rule(const RuleRow& row) override;
+  Result<> remove_rule(const std::string& id) override;
+  Result<std::vector<TokenRow>> tokens() override;
+  Result<> add_token(const TokenRow& row) override;
+  Result<> remove_token(const std::string& name) override;
+  Result<std::vector<BudgetRow>> budgets() override;
+  Result<> put_budgets(std::span<const BudgetRow> rows) override;
+
   // sqlite_store_secrets.cc
   Result<std::optional<MasterKeyRow>> master_key() override;
   Result<> add_master_key(const MasterKeyRow& row) override;
@@ -36,6 +46,8 @@ class SqliteStore final : public Store {
   Result<> put_uses(std::span<const UseRow> rows) override;
 
  private:
+  // Takes the lock.
+  Result<> write(std::string_view sql, Parameters parameters);
   // A history without its rows.
   Result<SecretHistory> version_range(const SecretRef& ref);
   Result<bool> insert(const NewVersion& added);

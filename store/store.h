@@ -65,6 +65,43 @@ struct GrantRow {
   std::string actor;
 };
 
+// A change to a profile's rules that is not in the config; see config/amendments.h.
+struct RuleRow {
+  std::string id;
+  std::string kind;
+  std::string text;
+  std::string profile;
+  // An id. Empty for all sandboxes of the profile.
+  std::string sandbox;
+  std::string credential;
+  // Names, with commas between them.
+  std::string marks;
+  WallTime created;
+  std::optional<WallTime> expires;
+  // The id of the request that it was made for; may be empty.
+  std::string request;
+  std::string actor;
+};
+
+// A token for the control API.
+struct TokenRow {
+  std::string name;
+  std::string role;
+  // The token's SHA-256, in hex.
+  std::string digest;
+  WallTime created;
+  std::optional<WallTime> expires;
+  std::string actor;
+};
+
+// How much of a quota one sandbox has used since its period began.
+struct BudgetRow {
+  std::string sandbox;
+  std::string account;
+  WallTime began;
+  int64_t used = 0;
+};
+
 // When a secret was last used, and by which sandbox.
 struct UseRow {
   SecretRef ref;
@@ -127,6 +164,21 @@ class Store : Pinned {
   // Inserts, or replaces the row with this id.
   virtual Result<> put_grant(const GrantRow& row) = 0;
   virtual Result<> remove_grant(const std::string& id) = 0;
+
+  // Oldest first. A sandbox's own go with it.
+  virtual Result<std::vector<RuleRow>> rules() = 0;
+  virtual Result<> add_rule(const RuleRow& row) = 0;
+  virtual Result<> remove_rule(const std::string& id) = 0;
+
+  // By name.
+  virtual Result<std::vector<TokenRow>> tokens() = 0;
+  virtual Result<> add_token(const TokenRow& row) = 0;
+  virtual Result<> remove_token(const std::string& name) = 0;
+
+  // Those of a sandbox go with it.
+  virtual Result<std::vector<BudgetRow>> budgets() = 0;
+  // Each replaces the one of its sandbox and account.
+  virtual Result<> put_budgets(std::span<const BudgetRow> rows) = 0;
 
   // Absent until a vault has been set up.
   virtual Result<std::optional<MasterKeyRow>> master_key() = 0;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/digest.h"
+#include "tls/client_identity.h"
 #include "tls/context.h"
 #include "tls/errors.h"
 #include "tls/issuing.h"
@@ -62,6 +63,17 @@ Leaf::Leaf(std::vector<Certificate> chain, Key key)
 
 Leaf::~Leaf() = default;
 
+Result<std::shared_ptr<const Leaf>> Leaf::parse(const Secret& pem) {
+  const auto identity = EXEAT_TRY(ClientIdentity::parse(pem));
+  std::vector<Certificate> chain;
+  for (const Certificate& certificate : identity->chain) {
+    X509_up_ref(certificate.get());
+    chain.emplace_back(certificate.get());
+  }
+  EVP_PKEY_up_ref(identity->key.get());
+  return std::make_shared<const Leaf>(std::move(chain), Key(identity->key.get()));
+}
+
 bool Leaf::is_stale(WallTime now) const { return now >= stale_from_ || now < valid_from_; }
 
 bool Leaf::install(SSL& ssl) const {
@@ -77,7 +89,7 @@ Interceptor::Interceptor(Passkey /*unused*/, Owned<SSL_CTX> context, Key key)
 
 Interceptor::~Interceptor() = default;
 
-Result<std::unique_ptr<Interceptor>> Interceptor::create() {
+Result<std::unique_ptr<Interceptor>> Interceptor::create(Protocols protocols) {
   Key key = EXEAT_TRY(generate_key());
   Owned<SSL_CTX> owned = EXEAT_TRY(make_context(Peer::kClient));
   SSL_CTX* const context = owned.get();
@@ -90,7 +102,7 @@ Result<std::unique_ptr<Interceptor>> Interceptor::create() {
   SSL_CTX_clear_options(context, SSL_OP_NO_TICKET);
   SSL_CTX_set_num_tickets(context, 1);
   SSL_CTX_set_client_hello_cb(context, on_client_hello, nullptr);
-  SSL_CTX_set_alpn_select_cb(context, choose_protocol, nullptr);
+  if (protocols == Protocols::kBoth) SSL_CTX_set_alpn_select_cb(context, choose_protocol, nullptr);
   return std::make_unique<Interceptor>(Passkey(), std::move(owned), std::move(key));
 }
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/result.h"
+#include "base/secret.h"
 #include "tls/owned.h"
 #include "tls/session.h"
 
@@ -18,6 +19,9 @@ class Leaf : Pinned {
  public:
   Leaf(std::vector<Owned<x509_st>> chain, Owned<evp_pkey_st> key);
   ~Leaf();
+
+  // `pem` holds the key, the certificate and any intermediates.
+  static Result<std::shared_ptr<const Leaf>> parse(const Secret& pem);
 
   // True from halfway through its life.
   bool is_stale(WallTime now) const;
@@ -40,7 +44,9 @@ class Interceptor : Pinned {
   };
 
  public:
-  static Result<std::unique_ptr<Interceptor>> create();
+  enum class Protocols : uint8_t { kBoth, kHttp1Only };
+
+  static Result<std::unique_ptr<Interceptor>> create(Protocols protocols = Protocols::kBoth);
   Interceptor(Passkey /*unused*/, Owned<ssl_ctx_st> context, Owned<evp_pkey_st> key);
   ~Interceptor();
 
@@ -49,7 +55,7 @@ class Interceptor : Pinned {
   // From what KeyHolder::certify gives.
   Result<std::shared_ptr<const Leaf>> make_leaf(const std::vector<std::string>& chain) const;
 
-  // Offers h2 and http/1.1. A ticket resumes only under the `scope` (the sandbox's id) and the
+  // A ticket resumes only under the `scope` (the sandbox's id) and the
   // server name that it was issued for.
   Result<std::unique_ptr<Session>> accept(std::string_view scope) const;
 

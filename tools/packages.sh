@@ -21,6 +21,9 @@ test_packages=(python3-venv ca-certificates curl git openssl nghttp2-client clan
 
 check_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv ca-certificates git)
 
+# A browser for the console, and the shells that have completion.
+interface_packages=(chromium-headless-shell fonts-inter fonts-dejavu-core zsh fish)
+
 # Real clients. The last lines are the libraries of what tests/clients/setup.sh unpacks.
 client_packages=(
   nftables iproute2 kmod util-linux mount python3-venv ca-certificates

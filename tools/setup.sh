@@ -86,6 +86,25 @@ install_python_tools() {
   printf '%s\n' "$wanted" >"$stamp"
 }
 
+# Leaves Node in .cache/node, since Debian 12's is too old, and the pinned tools in node_modules.
+install_node_tools() {
+  local stamp=node_modules/installed wanted
+  wanted=$(pwd && sha256sum package-lock.json)
+  [[ -x .cache/node/bin/node && -f $stamp && $(<"$stamp") == "$wanted" ]] && return
+
+  say "installing Node, and the tools in node_modules"
+  mkdir -p .cache
+  install_from_conda "$PWD/.cache/node" 'nodejs ==20.20.2'
+  PATH=$PWD/.cache/node/bin:$PATH npm ci --ignore-scripts --no-audit --no-fund --loglevel error
+  printf '%s\n' "$wanted" >"$stamp"
+}
+
+# node_tool NAME ARG...
+node_tool() {
+  install_node_tools
+  PATH=$PWD/.cache/node/bin:$PATH "node_modules/.bin/$1" "${@:2}"
+}
+
 build_folder() {
   if [[ $1 == release ]]; then echo build; else echo "build-$1"; fi
 }

@@ -28,6 +28,8 @@ struct LaunchOptions {
   // By the keys of a profile's `sandbox`; empty for a flag that was not given.
   std::map<std::string, std::string> settings;
   bool require_kvm = false;
+  // For the API: the values of `secrets` are in base64, in a JSON object on standard input.
+  bool secrets_on_stdin = false;
   std::vector<std::string> command;
 };
 
@@ -36,6 +38,8 @@ struct ExecOptions {
   std::vector<std::string> grants;
   std::vector<std::string> variables;
   std::string folder;
+  // As admin::Child::Stream::kReport.
+  bool reports = false;
   std::map<std::string, std::string> settings;
   std::vector<std::string> command;
 };
@@ -47,10 +51,23 @@ struct RemoveOptions {
   std::string reason = "removed";
 };
 
-// A sandbox and a snapshot's name, or a source and a destination.
+// A sandbox and a snapshot's name.
 struct TwoWords {
   std::string first;
   std::string second;
+};
+
+struct CopyOptions {
+  std::string from;
+  std::string to;
+  // For a file from standard input.
+  bool is_executable = false;
+};
+
+struct McpOptions {
+  // Empty to boot one.
+  std::string sandbox;
+  LaunchOptions launch;
 };
 
 struct ImageOptions {
@@ -68,7 +85,7 @@ Result<int> sandbox_pause(const Context& context, const std::string& id_or_name)
 Result<int> sandbox_resume(const Context& context, const std::string& id_or_name);
 Result<int> sandbox_remove(const Context& context, const RemoveOptions& options);
 
-Result<int> sandbox_copy(const Context& context, const TwoWords& paths);
+Result<int> sandbox_copy(const Context& context, const CopyOptions& options);
 Result<int> sandbox_diff(const Context& context, const std::string& id_or_name);
 
 Result<int> sandbox_snapshot(const Context& context, const TwoWords& words);
@@ -79,6 +96,8 @@ Result<int> image_build(const Context& context, const ImageOptions& options);
 Result<int> image_import(const Context& context, const ImageOptions& options);
 Result<int> image_list(const Context& context);
 Result<int> image_remove(const Context& context, const std::string& reference);
+
+Result<int> serve_mcp(const Context& context, const McpOptions& options);
 
 Result<int> doctor(const Context& context);
 

@@ -1,5 +1,9 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -11,6 +15,7 @@
 #include "cli/launch/commands.h"
 #include "cli/launch/transfer.h"
 #include "cli/output.h"
+#include "sandbox-launcher/host/storage.h"
 
 namespace exeat::cli {
 namespace {
@@ -50,6 +55,28 @@ Result<int> copy_in(const Context& context, const Side& from, const Side& to) {
   return left_out.empty() ? kSuccess : kFailure;
 }
 
+// By way of a file, so that it is screened and recorded like any other.
+Result<int> copy_from_input(const Context& context, const Side& to, bool is_executable) {
+  constexpr size_t kMaxInputBytes = size_t{1} << 30U;
+  LiveSandbox sandbox = EXEAT_TRY(LiveSandbox::reach(context, to.sandbox));
+  const std::string bytes = EXEAT_TRY(read_all(STDIN_FILENO, "standard input", kMaxInputBytes));
+  std::string folder = environment_variable("TMPDIR").value_or("/tmp") + "/exeat-input-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) {
+    return fail("cannot make {}: {}; set TMPDIR", folder, errno_text(errno));
+  }
+  const std::string file = folder + "/input";
+  const Result<> made = create_file(file, bytes, is_executable ? 0755 : 0644);
+  const Result<launcher::Shipment> shipment =
+      made ? bring_in(sandbox, file, resolve_path(sandbox.facts.folder(), to.path), "")
+           : made.error();
+  launcher::remove_tree(folder);
+  if (!shipment) return shipment.error();
+  if (!shipment->left_out.empty()) {
+    return fail("{} was not written: {}", to.path, shipment->left_out.begin()->second);
+  }
+  return context.json ? print_json(json::object{{"bytes", bytes.size()}}) : kSuccess;
+}
+
 Result<int> copy_out(const Context& context, const Side& from, const Side& to) {
   std::error_code error;
   const bool is_folder = std::filesystem::is_directory(to.path, error);
@@ -69,9 +96,12 @@ Result<int> copy_out(const Context& context, const Side& from, const Side& to) {
 
 }  // namespace
 
-Result<int> sandbox_copy(const Context& context, const TwoWords& paths) {
-  const Side from(paths.first);
-  const Side to(paths.second);
+Result<int> sandbox_copy(const Context& context, const CopyOptions& options) {
+  const Side from(options.from);
+  const Side to(options.to);
+  if (options.from == "-" && !to.sandbox.empty()) {
+    return copy_from_input(context, to, options.is_executable);
+  }
   if (from.sandbox.empty() != to.sandbox.empty()) {
     return from.sandbox.empty() ? copy_in(context, from, to) : copy_out(context, from, to);
   }

@@ -144,7 +144,8 @@ Result<> set_up(LiveSandbox& sandbox, const LaunchPlan& plan, const Backend& bac
 }  // namespace
 
 Result<LiveSandbox> launch(const Context& context, const LaunchOptions& options, bool stays) {
-  std::vector<RunSecret> secrets = EXEAT_TRY(take_secrets(options.secrets, options.labels));
+  std::vector<RunSecret> secrets =
+      EXEAT_TRY(take_secrets(options.secrets, options.labels, options.secrets_on_stdin));
   LaunchPlan plan = EXEAT_TRY(LaunchPlan::check(context, options));
   GatewayCalls gateway(context, EXEAT_TRY(connect_or_start_gateway(context)));
   EXEAT_TRY(plan.complete(context, gateway));

@@ -107,6 +107,7 @@ Result<launcher::Outcome> LiveSandbox::run(const std::vector<std::string>& argum
         "warning: no gateway is running, so the sandbox has no network; start one with: exeat "
         "serve");
   }
+  if (on_start) on_start();
   const Instant began = Instant::clock::now();
   launcher::Outcome outcome =
       launcher::relay_command(supervisor, std::move(channel), command,

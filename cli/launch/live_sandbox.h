@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ struct LiveSandbox {
   config::SandboxSettings settings;
   // Of the workspace as it came in.
   UniqueFd manifest;
+  // Called when nothing of ours can keep a command from starting any more.
+  std::function<void()> on_start;
 
   // `context` must outlive it.
   static Result<LiveSandbox> reach(const Context& context, const std::string& id_or_name);

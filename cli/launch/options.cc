@@ -56,6 +56,7 @@ void add_launch_options(CLI::App& app, LaunchOptions& options) {
   add_list(app, "--secret", options.secrets, "ENV[@HOST]",
            "Send the variable's value to HOST, or under the rules of the preset that knows the "
            "variable; the sandbox gets a placeholder");
+  app.add_flag("--secrets-on-stdin", options.secrets_on_stdin)->group("");
   add_variable_option(app, options.variables);
   app.add_option("--workspace", options.workspace,
                  "Copy this folder to /workspace, and apply the changes at the end, unless :ro")
@@ -106,6 +107,21 @@ void add_run_commands(CommandTree& tree, AllLaunchOptions& options) {
   add_launch_options(app, options.launch);
   app.footer(
       "The command follows --, as in: exeat run --allow example.org -- curl https://example.org");
+  CLI::App& mcp =
+      tree.command(tree.root(), "mcp",
+                   "Serve a sandbox's shell and files as MCP tools, on standard input and output",
+                   with(serve_mcp, options.mcp));
+  add_launch_options(mcp, options.mcp.launch);
+  CLI::Option* const existing =
+      mcp.add_option("--sandbox", options.mcp.sandbox,
+                     "Use this one, in place of booting one that lasts as long as the server");
+  for (CLI::Option* const other : mcp.get_options()) {
+    const std::string name = other->get_name();
+    const bool fits =
+        name == "--timeout" || name == "--config" || name == "--json" || name == "--help";
+    if (other != existing && !fits) existing->excludes(other);
+  }
+
   add_image_commands(tree, options.image);
   CLI::App& snapshot = tree.group("snapshot", "What `sandbox snapshot` has saved");
   tree.command(snapshot, "list", "List snapshots", snapshot_list);
@@ -132,13 +148,17 @@ void add_lifecycle_commands(CommandTree& tree, CLI::App& sandbox, AllLaunchOptio
            "Let the whole sandbox use this while the command runs");
   add_variable_option(exec, options.exec.variables);
   exec.add_option("--workdir", options.exec.folder, "Start in this folder")->type_name("DIR");
+  exec.add_flag("--report", options.exec.reports)->group("");
   add_command_limits(exec, options.exec.settings);
 
-  CLI::App& copy =
-      tree.command(sandbox, "cp", "Copy a file or a folder in or out", with(sandbox_copy, words));
-  copy.add_option("from", words.first, "PATH or ID:PATH; end it with /. for what a folder holds")
+  CLI::App& copy = tree.command(sandbox, "cp", "Copy a file or a folder in or out",
+                                with(sandbox_copy, options.copy));
+  copy.add_option("from", options.copy.from,
+                  "PATH, ID:PATH, or - for standard input; end it with /. for what a folder holds")
       ->required();
-  copy.add_option("to", words.second, "ID:PATH or PATH")->required();
+  copy.add_option("to", options.copy.to, "ID:PATH or PATH")->required();
+  copy.add_flag("--executable", options.copy.is_executable,
+                "Let a file from standard input be run");
 
   with_sandbox(tree.command(sandbox, "diff", "List the changes to its workspace",
                             with(sandbox_diff, words.first)),

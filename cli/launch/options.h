@@ -11,6 +11,8 @@ struct AllLaunchOptions {
   RemoveOptions remove;
   ImageOptions image;
   TwoWords words;
+  CopyOptions copy;
+  McpOptions mcp;
 };
 
 // `options` must outlive the tree. The first adds `run`, `image`, `snapshot` and `doctor`.

@@ -94,8 +94,16 @@ Result<int> sandbox_exec(const Context& context, const ExecOptions& options) {
       EXEAT_TRY(config::SandboxSettings::from(overlay(sandbox.facts.settings, options.settings)));
   EXEAT_TRY(refuse_secrets(sandbox, variables));
   const std::vector<std::string> grants = EXEAT_TRY(open_grants(sandbox, options.grants));
+  const auto tell = [&options](std::string_view line) {
+    constexpr int kReport = 3;
+    if (options.reports) {
+      static_cast<void>(write_all(kReport, fmt::format("{}\n", line), "the report"));
+    }
+  };
+  sandbox.on_start = [&tell] { tell("started"); };
   const launcher::Outcome outcome =
       EXEAT_TRY(sandbox.run(options.command, variables, options.folder));
+  tell(sandbox.supervisor.stopped() ? "sandbox_ended" : outcome.reason);
   // One that cannot be closed has been, with its gateway or its sandbox.
   for (const std::string& id : grants) {
     static_cast<void>(sandbox.gateway.call("DELETE", "/v1/grants/" + id));

@@ -7,7 +7,10 @@
 
 #include "base/ascii.h"
 #include "base/diagnostics.h"
+#include "base/encoding.h"
+#include "base/file.h"
 #include "base/home.h"
+#include "base/json.h"
 #include "config/presets.h"
 #include "inspect/secret_set.h"
 
@@ -72,6 +75,12 @@ Result<Secret> take_variable(const std::string& name) {
   return value;
 }
 
+Result<Secret> value_in(const json::value& given, const std::string& name) {
+  Secret value = Secret::take(from_base64(view_at(given, name)).value_or(""));
+  if (value.empty()) return fail("--secret {} has no value; give it one", name);
+  return value;
+}
+
 Result<> check_exposure(const RunSecret& secret, const std::vector<std::string>& labels) {
   const auto holds_it = [&](const std::string& label) {
     return label.find(secret.value.reveal()) != std::string::npos;
@@ -90,11 +99,17 @@ Result<> check_exposure(const RunSecret& secret, const std::vector<std::string>&
 }  // namespace
 
 Result<std::vector<RunSecret>> take_secrets(const std::vector<std::string>& options,
-                                            const std::vector<std::string>& labels) {
+                                            const std::vector<std::string>& labels,
+                                            bool from_stdin) {
+  constexpr size_t kMaxInputBytes = size_t{64} << 20U;
+  const Secret input = Secret::take(
+      from_stdin ? EXEAT_TRY(read_all(STDIN_FILENO, "standard input", kMaxInputBytes)) : "");
+  const json::value given = parse_secret_json(input.reveal());
   std::vector<RunSecret> secrets;
   for (const std::string& option : options) EXEAT_TRY(add_option(secrets, option));
   for (RunSecret& secret : secrets) {
-    secret.value = EXEAT_TRY(take_variable(secret.variable));
+    secret.value =
+        EXEAT_TRY(from_stdin ? value_in(given, secret.variable) : take_variable(secret.variable));
     EXEAT_TRY(check_exposure(secret, labels));
   }
   return secrets;

@@ -85,6 +85,25 @@ void Workers::configure(const std::shared_ptr<const config::Snapshot>& config,
   on_each([&](Worker& worker) { worker.configure(config, trust, sandboxes); });
 }
 
+void Workers::amend(std::span<const Standing> sandboxes) {
+  on_each([&](Worker& worker) { worker.amend(sandboxes); });
+}
+
+Counters::Totals Workers::totals() const {
+  Counters::Totals totals{};
+  for (const std::unique_ptr<Worker>& worker : workers_) worker->counters().add_to(totals);
+  return totals;
+}
+
+Duration Workers::longest_stall() const {
+  const Instant now = Instant::clock::now();
+  Instant oldest = now;
+  for (const std::unique_ptr<Worker>& worker : workers_) {
+    oldest = std::min(oldest, worker->last_beat());
+  }
+  return std::chrono::floor<Duration>(now - oldest);
+}
+
 void Workers::update(const Standing& standing) {
   on_each([&](Worker& worker) { worker.update(standing); });
 }

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "gateway/entry/door.h"
+#include "gateway/exchange/counters.h"
 #include "gateway/identity/registrar.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/keys/local_key_holder.h"
@@ -49,6 +50,7 @@ class Workers : Pinned {
   void configure(const std::shared_ptr<const config::Snapshot>& config,
                  const std::shared_ptr<const tls::OriginTrust>& trust,
                  std::span<const Standing> sandboxes);
+  void amend(std::span<const Standing> sandboxes);
   void update(const Standing& standing);
   void forget(const Standing& standing);
   // Errands may call this one too.
@@ -64,6 +66,10 @@ class Workers : Pinned {
 
   // The latest use of each secret since the last call.
   UseBook::Uses take_uses();
+  // These two wait for no worker.
+  Counters::Totals totals() const;
+  Duration longest_stall() const;
+
   // Only after start().
   KeyHolder& keys() { return *keys_; }
 

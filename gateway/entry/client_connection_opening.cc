@@ -190,8 +190,7 @@ void ClientConnection::speak(std::unique_ptr<ClientCodec> codec) {
 }
 
 bool ClientConnection::is_tunnel(Scheme scheme, const Authority& destination) const {
-  const policy::RuleSet& rules = membership_.standing()->profile->rules;
-  return rules.decide_tunnel(scheme, destination).outcome == policy::Decision::Outcome::kAllow;
+  return membership_.standing()->profile->tunnels(scheme, destination);
 }
 
 bool ClientConnection::cannot_be_http() const {

@@ -4,6 +4,7 @@ namespace exeat::gateway {
 
 void record_connection(ExchangeServices& services, const std::shared_ptr<const Standing>& standing,
                        const std::string& host, Reason reason, const std::string& detail) {
+  services.counters.count_turned_away(reason);
   const auto write = [&recorder = services.recorder, standing, reason,
                       detail](std::string_view masked_host) {
     auto record = recorder.add_denial("connection", standing ? standing->sandbox.get() : nullptr);

@@ -13,17 +13,16 @@ using Outcome = policy::Decision::Outcome;
 
 // `act` is masked.
 Denial denial_for(const policy::BodyDecision& decision, std::string_view act) {
-  const std::string rule = policy::quote_with_body(*decision.rule);
+  const std::string rule = policy::quote(*decision.rule);
   const auto denial = [&](Reason reason, std::string_view how) {
     return Denial{reason,
                   fmt::format("asks for `{}`, which {} the rule `{}`. Retrying will not help.", act,
                               how, rule)};
   };
-  switch (decision.outcome) {
-    case Outcome::kDeniedByRule: return denial(Reason::kDeniedByRule, "is denied by");
-    case Outcome::kAsk: return denial(Reason::kNotApproved, "lacks the approval needed under");
-    default: return denial(Reason::kNoRule, "is not allowed by");
+  if (decision.outcome == Outcome::kDeniedByRule) {
+    return denial(Reason::kDeniedByRule, "is denied by");
   }
+  return denial(Reason::kNoRule, "is not allowed by");
 }
 
 }  // namespace
@@ -100,6 +99,10 @@ BodyGate::Verdict BodyGate::judge_acts() {
   const policy::BodyDecision decision = rules_.decide(acts_);
   if (decision.outcome == Outcome::kAllow) return {};
   trail_.rule = decision.rule->text;
+  if (decision.outcome == Outcome::kAsk) {
+    ask_ = quote(*decision.rule);
+    return {};
+  }
   return denial_for(decision, printable(masked_act(inspector_, *decision.act)));
 }
 
@@ -107,10 +110,6 @@ void BodyGate::overhear(std::string_view whole_body) {
   if (reads(BodyFormat::kJsonRpc) && callers_.empty() && !unpacker_.is_coded()) {
     callers_ = policy::RpcCallers(whole_body);
   }
-}
-
-bool BodyGate::passes(const policy::BodyRules& rules) const {
-  return reads(rules.format()) && (is_holding_ || rules.decide(acts_).outcome == Outcome::kAllow);
 }
 
 size_t BodyGate::footprint() const {

@@ -38,14 +38,15 @@ class BodyGate final : public inspect::ByteSink {
   // For a body that the scanner has refused: learns whom the refusal is for.
   void overhear(std::string_view whole_body);
 
-  // Whether other rules allow the body too. One that is still held passes if they can read it.
-  bool passes(const policy::BodyRules& rules) const;
+  bool reads(policy::BodyFormat format) const;
+  // These two once it has passed. The second quotes an `ask` rule, or is empty.
+  const policy::Acts& acts() const { return acts_; }
+  const std::string& ask() const { return ask_; }
   // Empty unless JSON-RPC has been refused.
   const policy::RpcCallers& callers() const { return callers_; }
   size_t footprint() const;
 
  private:
-  bool reads(policy::BodyFormat format) const;
   size_t limit() const;
   Verdict judge_whole();
   Verdict judge_acts();
@@ -65,6 +66,7 @@ class BodyGate final : public inspect::ByteSink {
   size_t pushed_ = 0;  // Of `held_`, to `push_`.
   policy::Acts acts_;
   size_t acts_bytes_ = 0;
+  std::string ask_;
   policy::RpcCallers callers_;
 };
 

@@ -77,7 +77,11 @@ ResponseHead denial_head(uint16_t status, std::string_view request_id, const Den
   if (denial.reason == Reason::kUnknownSandbox) {
     head.fields.add("Proxy-Authenticate", "Basic realm=\"exeat\"");
   }
-  if (denial.reason == Reason::kRateLimited) head.fields.add("Retry-After", "1");
+  if (denial.reason == Reason::kRateLimited) {
+    head.fields.add(
+        "Retry-After",
+        std::to_string(std::chrono::ceil<std::chrono::seconds>(denial.retry_after).count()));
+  }
   return head;
 }
 

@@ -52,14 +52,21 @@ void Exchange::review() {
   const std::string_view ended = standing_->end_reason_at(wall_now());
   if (!ended.empty()) {
     cut({Reason::kRevoked, fmt::format("was stopped: the sandbox has ended ({}).", ended)});
-  } else if (standing_->profile != profile_ &&
-             !passage_->carry_on_under(*standing_->profile, head_)) {
+  } else if (has_other_rules() && !passage_->carry_on_under(*standing_->profile, head_)) {
     cut({Reason::kRevoked, "was stopped: the rule that allowed it has been changed or removed."});
   } else if (const Passage::Verdict free = check_trifecta(); !free && is_way_out()) {
     cut(free.error());
   } else if (const Passage::Verdict granted = check_grant(); !granted && !trail_.grant.empty()) {
     cut(granted.error());
+  } else {
+    review_hold();
   }
+}
+
+// It stays true when a rule that was added is taken away again, since the passage has moved on.
+bool Exchange::has_other_rules() {
+  has_other_rules_ = has_other_rules_ || standing_->profile != profile_;
+  return has_other_rules_;
 }
 
 void Exchange::cut(const Denial& denial) {
@@ -88,8 +95,11 @@ void Exchange::on_progress() {
     if (to_client == 0 && !owes_push_refusal()) allow_time_to_read();
     return;
   }
-  silence_.start(patience());
-  client_->set_paused(stage_ != Stage::kCollecting && upload_.backlog() >= kBacklogLimit);
+  if (stage_ != Stage::kHeld) silence_.start(patience());
+  // A client that is paused could leave unnoticed.
+  const bool takes_all =
+      stage_ == Stage::kCollecting || (stage_ == Stage::kHeld && upload_.has_ended());
+  client_->set_paused(!takes_all && upload_.backlog() >= kBacklogLimit);
   if (origin_ != nullptr) origin_->set_paused(withheld_ || to_client >= kBacklogLimit);
 
   const size_t held = to_client + upload_.footprint() + passage_->footprint() +
@@ -101,6 +111,7 @@ void Exchange::on_progress() {
 }
 
 Duration Exchange::patience() const {
+  if (hold_ && stage_ == Stage::kCollecting) return config_->approvals.timeout;
   const config::Timeouts& timeouts = config_->timeouts;
   if (!is_duplex(passage_->cargo())) return timeouts.silence;
   return answer_ended_ || upload_.has_ended() ? timeouts.half_closed : timeouts.tunnel;
@@ -108,6 +119,7 @@ Duration Exchange::patience() const {
 
 void Exchange::on_silence() {
   if (stage_ == Stage::kDraining) return finish();
+  if (hold_ && stage_ <= Stage::kHeld) return give_up_waiting();
   if (answer_begun_ && is_duplex(passage_->cargo())) {
     conclude(Ending::kIdle, nullptr);
     return finish();
@@ -137,6 +149,7 @@ void Exchange::refuse(const Denial& cause) {
     return;
   }
   if (passage_ && stage_ == Stage::kUnlocking) passage_->search_refused(head_);
+  withdraw_petition(client_ == nullptr ? "abandoned" : "stopped");
   revoke_if_due();
   const Denial denial = with_story(cause);
   const Ending ending = ending_for(denial, answer_begun_);
@@ -178,9 +191,15 @@ void Exchange::allow_time_to_read() {
 
 void Exchange::conclude(Ending ending, const Denial* denial) {
   trail_.bytes_sent = upload_.bytes_sent();
+  trail_.duration = std::chrono::duration_cast<Duration>(Instant::clock::now() - trail_.started);
+  if (allowance_) {
+    allowance_->settle(trail_, stage_ == Stage::kRelaying, ending == Ending::kComplete);
+  }
   if (stage_ >= Stage::kRecording) {
+    services_.counters.count_result(trail_, denial);
     trail_.record_result(services_.recorder, sandbox(), ending, denial);
   } else {
+    services_.counters.count_denied(trail_, denial->reason);
     trail_.record_denied(services_.recorder, sandbox(), *denial);
   }
   drain();
@@ -192,6 +211,7 @@ void Exchange::drain() {
   leave_origin();
   upload_.drop_copy();
   withheld_.reset();
+  hold_.reset();
   const bool has_more = client_ != nullptr && (client_->backlog() > 0 || owes_push_refusal());
   if (!has_more || !charge_for_draining()) return finish();
   client_->set_paused(false);  // A client may not read until it has sent everything.

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "base/handle.h"
+#include "gateway/exchange/allowance.h"
+#include "gateway/exchange/counters.h"
 #include "gateway/exchange/passage.h"
 #include "gateway/exchange/push_refusal.h"
 #include "gateway/exchange/upload.h"
@@ -24,6 +26,7 @@ struct ExchangeServices {
   Keyrings& keyrings;
   UseBook& uses;
   Recorder& recorder;
+  Counters& counters;
   Pools& pools;
   OwnedSet<Exchange>& exchanges;
   Registrar registrar;
@@ -63,6 +66,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
     kUnlocking,   // Waiting for the keyring, without which nothing can be scanned or recorded.
     kCollecting,  // Allowed; a short body, or one that rules read, is judged before anything is
                   // recorded or sent.
+    kHeld,        // Waiting for an approval.
     kBorrowing,   // Waiting for a token, or for a use of a grant to be stored.
     kRecording,
     kConnecting,
@@ -80,6 +84,15 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
     std::optional<Denial> denial;
     ByteQueue data;
     std::optional<Fields> trailers;
+  };
+
+  // For a request that needs an approval.
+  struct Hold {
+    explicit Hold(const Sandbox& sandbox) : charge(sandbox.usage.held) {}
+
+    Charge charge;
+    // Whether the petition says that the sandbox has both marks.
+    bool tells_of_marks = false;
   };
 
   class ClientEvents final : public StreamEvents {
@@ -125,12 +138,22 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void on_request_end(Fields& trailers);
   void overhear_push(std::string_view bytes, bool last);
   void borrow_if_judged();
+  void let_go();
   void record();
   void on_recorded(bool written) override;
   void connect();
   void on_origin(OriginConnection& connection) override;
   void on_no_origin(const Denial& denial) override;
   bool can_try_again() const override;
+
+  // exchange_approval.cc: requests that wait for a person.
+  bool needs_approval() const;
+  void hold();
+  void petition();
+  void on_ruling(const Ruling& ruling);
+  void review_hold();
+  void withdraw_petition(std::string_view why);
+  void give_up_waiting();
 
   // exchange_credential.cc: grants, keys and tokens.
   bool answer_in_place_of_origin();
@@ -156,6 +179,8 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
 
   // exchange_marks.cc: marks, and what findings do to the sandbox.
   Passage::Verdict check_trifecta();
+  bool marks_need_approval() const;
+  std::string story_of_marks() const;
   Denial with_story(Denial denial) const;
   bool is_way_out() const;
   bool revoke_if_due();
@@ -165,6 +190,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void on_marked(const Result<>& marked);
 
   // exchange.cc: flow control, and the ways to end.
+  bool has_other_rules();
   bool passes(const Passage::Verdict& verdict);
   void on_progress();
   Duration patience() const;
@@ -194,6 +220,8 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   std::unique_ptr<Early> early_;
   std::optional<Passage> passage_;
   Upload upload_;
+  std::unique_ptr<Allowance> allowance_;  // Null unless it has quotas.
+  std::unique_ptr<Hold> hold_;
   std::unique_ptr<WithheldAnswer> withheld_;
   std::unique_ptr<PushRefusal> push_;  // Null unless this is a git push.
 
@@ -206,6 +234,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   HandleSource<Exchange> handles_{*this};
 
   Stage stage_ = Stage::kUnlocking;
+  bool has_other_rules_ = false;
   uint8_t attempts_ = 0;
   uint8_t interim_heads_ = 0;
   // As the client has it: nothing in `withheld_` counts.

@@ -24,7 +24,7 @@ Denial not_granted(const policy::Credential& credential, const Sandbox& sandbox)
 bool Exchange::answer_in_place_of_origin() {
   if (is_own_page(passage_->target())) {
     if (client_ != nullptr && !send_google_metadata(*client_, head_, *profile_)) {
-      send_own_page(*client_, head_, sandbox());
+      send_own_page(*client_, head_, *standing_);
     }
     return true;
   }

@@ -1,6 +1,7 @@
 // What an exchange does to its sandbox, and what the sandbox's marks do to the exchange.
 
 #include "base/text.h"
+#include "config/amendments.h"
 #include "gateway/exchange/exchange.h"
 
 namespace exeat::gateway {
@@ -39,21 +40,41 @@ Passage::Verdict Exchange::check_trifecta() {
   const policy::Trifecta trifecta = standing_->profile->trifecta;
   if (!policy::confines(trifecta, standing_->marks)) return {};
   if (passage_->is_safe_outlet()) return passage_->confine_provider(head_);
-  const bool asks = trifecta == policy::Trifecta::kAsk;
-  return Denial{
-      asks ? Reason::kNotApproved : Reason::kTrifecta,
-      fmt::format("{}: this sandbox was marked {} and {}, so it reaches only safe outlets. Marks "
-                  "never come off. Retrying will not help.",
-                  asks ? "needs approval, and has none" : "could carry private data out",
-                  story_of(Mark::kPrivate, *standing_), story_of(Mark::kUntrusted, *standing_))};
+  if (trifecta == policy::Trifecta::kDeny) {
+    return Denial{
+        Reason::kTrifecta,
+        fmt::format("could carry private data out: this sandbox was marked {}, so it reaches only "
+                    "safe outlets. Marks never come off. Retrying will not help.",
+                    story_of_marks())};
+  }
+  const bool is_approved = hold_ && hold_->tells_of_marks && !trail_.approved_by.empty();
+  if (stage_ <= Stage::kHeld || is_approved || !marks_need_approval()) return {};
+  return Denial{Reason::kNotApproved,
+                fmt::format("was stopped: this sandbox has now been marked {}, so it needs "
+                            "approval to go beyond safe outlets. Send it again to ask.",
+                            story_of_marks())};
+}
+
+bool Exchange::marks_need_approval() const {
+  const config::Profile& profile = *standing_->profile;
+  if (profile.trifecta != policy::Trifecta::kAsk || !standing_->marks.has_both() ||
+      passage_->is_safe_outlet()) {
+    return false;
+  }
+  const Target& target = passage_->target();
+  return !profile.approved_outlets.contains(config::outlet_of(target.scheme, target.authority));
+}
+
+std::string Exchange::story_of_marks() const {
+  return fmt::format("{} and {}", story_of(Mark::kPrivate, *standing_),
+                     story_of(Mark::kUntrusted, *standing_));
 }
 
 // For the refusals that a safe outlet makes, since the passage does not know the sandbox's story.
 Denial Exchange::with_story(Denial denial) const {
   if (denial.reason != Reason::kTrifecta || !passage_->is_safe_outlet()) return denial;
   denial.message +=
-      fmt::format(" This sandbox was marked {} and {}. Send it without that.",
-                  story_of(Mark::kPrivate, *standing_), story_of(Mark::kUntrusted, *standing_));
+      fmt::format(" This sandbox was marked {}. Send it without that.", story_of_marks());
   return denial;
 }
 

@@ -62,6 +62,7 @@ void Exchange::judge(std::shared_ptr<const Keyring> keyring, const Approach& app
   if (answer_in_place_of_origin()) return drain();
   if (!passes(passage.admit(head_)) || !passes(check_trifecta()) || !passes(check_grant())) return;
   if (passage.target().scheme == Scheme::kTcp) keep_name();
+  allowance_ = Allowance::of(*profile_, sandbox(), passage.target(), head_);
   stage_ = Stage::kCollecting;
   invite_body();
   borrow_if_judged();
@@ -100,7 +101,8 @@ void Exchange::ClientEvents::on_violation(const Violation& violation) {
 void Exchange::on_request_data(std::string_view bytes) {
   if (early_) return early_->data.append(bytes);
   if (push_) overhear_push(bytes, false);
-  if (stage_ >= Stage::kDraining || !passes(passage_->request_data(bytes, upload_))) return;
+  if (stage_ >= Stage::kDraining || (allowance_ && !passes(allowance_->send(bytes.size())))) return;
+  if (!passes(passage_->request_data(bytes, upload_))) return;
   borrow_if_judged();
   on_progress();
 }
@@ -111,9 +113,9 @@ void Exchange::on_request_end(Fields& trailers) {
     return;
   }
   if (push_) overhear_push({}, true);
-  if (stage_ >= Stage::kDraining || !passes(passage_->request_end(head_, trailers, upload_))) {
-    return;
-  }
+  if (stage_ >= Stage::kDraining) return;
+  if (allowance_ && !passes(allowance_->send(trailers.lines().size()))) return;
+  if (!passes(passage_->request_end(head_, trailers, upload_))) return;
   upload_.end(trailers);
   borrow_if_judged();
   complete_if_done();
@@ -129,9 +131,15 @@ void Exchange::overhear_push(std::string_view bytes, bool last) {
 void Exchange::borrow_if_judged() {
   if (stage_ != Stage::kCollecting || passage_->holds_request(head_)) return;
   // Rules that came while the body was held could not judge it then.
-  if (standing_->profile != profile_) review();
-  if (stage_ != Stage::kCollecting) return;
+  if (has_other_rules()) review();
+  if (stage_ != Stage::kCollecting || (allowance_ && !passes(allowance_->open()))) return;
+  return needs_approval() ? hold() : let_go();
+}
+
+void Exchange::let_go() {
   stage_ = Stage::kBorrowing;
+  passage_->release();
+  if (hold_) hold_->charge.set(0, 0);
   passage_->settle_signature(head_, upload_.held());
   if (passes(check_grant())) borrow(wall_now(), 0);
 }
@@ -139,6 +147,7 @@ void Exchange::borrow_if_judged() {
 void Exchange::record() {
   stage_ = Stage::kRecording;
   note_use();
+  services_.counters.count_allowed(trail_);
   trail_.record_allowed(services_.recorder, sandbox());
   services_.recorder.notify(*this);  // It answers in this turn, so before we can be deleted.
 }

@@ -19,6 +19,7 @@ void Exchange::on_response(ResponseHead& head) {
   if (head.status == 100) return;  // The client has had ours.
   if (head.status == 401) doubt_lease();
   if (!passes(passage_->response_head(head))) return;
+  if (allowance_) allowance_->hear(head);
   if (!withholds()) return release_head(head);
   withheld_->heads.push_back(head);
   on_progress();
@@ -45,6 +46,7 @@ void Exchange::begin_conversation() {
 
 void Exchange::on_response_data(std::string_view bytes) {
   if (has_whole_answer() || !passes(passage_->response_data(bytes, origin_events_))) return;
+  if (allowance_) allowance_->hear(bytes);
   withholds();  // A finding counts even while the scanner holds its bytes back.
   on_progress();
 }

@@ -61,19 +61,21 @@ Passage::Verdict Passage::locate(const RequestHead& head, const Approach& approa
 }
 
 Passage::Verdict Passage::admit(RequestHead& head) {
-  const policy::Decision decision = decide(profile_->rules, head);
+  const policy::Decision decision = decide(*profile_, head);
   if (decision.rule != nullptr) trail_.rule = decision.rule->text;
-  if (decision.outcome != Outcome::kAllow) {
+  if (!decision.may_go()) {
     const bool is_barred =
         target_.is_tunnel && decision.rule != nullptr && decision.rule->pattern.looks_inside();
-    return is_barred ? barred_from_tunnel(*decision.rule) : denial_for(decision);
+    return is_barred ? barred_from_tunnel(*decision.rule) : denial_for(decision, trail_.id);
   }
-  rule_ = decision.rule;
+  rule_ = decision.allowed_by;
+  trail_.is_observed = decision.is_observed();
+  if (decision.outcome == Outcome::kAsk) head_ask_ = quote(*decision.rule);
   marks_ = decision.marks;
   is_safe_outlet_ = rule_->safe_outlet;
   if (rule_->inspection) scan_with(profile_->detectors_for(*rule_));
   if (!head.upgrade.empty()) EXEAT_TRY(prepare_upgrade(head));
-  if (rule_->credential) EXEAT_TRY(prepare_credential(decision, head));
+  if (rule_->credential) EXEAT_TRY(prepare_credential({Outcome::kAllow, rule_, rule_}, head));
   EXEAT_TRY(inspect_request(head));
   respell_authority(head, target_);  // Only now, since tokens are known by their capitals.
   if (target_.is_tunnel) {
@@ -94,9 +96,24 @@ Passage::Verdict Passage::admit(RequestHead& head) {
   return begin_body(Direction::kRequest, head.fields, false);
 }
 
-policy::Decision Passage::decide(const policy::RuleSet& rules, const RequestHead& head) const {
-  if (target_.is_tunnel) return rules.decide_tunnel(target_.scheme, target_.authority);
-  return rules.decide({target_.scheme, target_.authority, head});
+policy::Decision Passage::decide(const config::Profile& profile, const RequestHead& head) const {
+  if (target_.is_tunnel) return profile.decide_tunnel(target_.scheme, target_.authority);
+  return profile.decide({target_.scheme, target_.authority, head});
+}
+
+std::vector<std::string> Passage::asking_rules() const {
+  std::vector<std::string> rules;
+  if (!head_ask_.empty()) rules.push_back(head_ask_);
+  if (std::string ask = body_ask_.value_or(gate_ ? gate_->ask() : ""); !ask.empty()) {
+    rules.push_back(std::move(ask));
+  }
+  return rules;
+}
+
+bool Passage::note_ask(const policy::Rule* ask, std::string& asking) const {
+  const std::string quoted = ask != nullptr ? quote(*ask) : "";
+  if (!is_released_) asking = quoted;
+  return quoted.empty() || quoted == asking;
 }
 
 Passage::Verdict Passage::prepare_upgrade(RequestHead& head) {
@@ -175,13 +192,16 @@ bool Passage::carry_on_under(const config::Profile& profile, const RequestHead& 
 // Null unless it allows the head on the same terms.
 const policy::Rule* Passage::rule_to_carry_on(const config::Profile& profile,
                                               const RequestHead& head) {
-  const policy::Decision now = decide(profile.rules, head);
-  if (now.outcome != Outcome::kAllow) return nullptr;
+  const policy::Decision now = decide(profile, head);
+  if (!now.may_go() || !note_ask(now.outcome == Outcome::kAsk ? now.rule : nullptr, head_ask_)) {
+    return nullptr;
+  }
+  const policy::Rule& allow = *now.allowed_by;
   marks_ |= now.marks;
-  is_safe_outlet_ = is_safe_outlet_ && now.rule->safe_outlet;
-  const bool holds = is_as_generous(*now.rule, *rule_) &&
-                     check_upgrade(profile.rules, *now.rule, head.upgrade).ok();
-  return holds ? now.rule : nullptr;
+  is_safe_outlet_ = is_safe_outlet_ && allow.safe_outlet;
+  const bool holds =
+      is_as_generous(allow, *rule_) && check_upgrade(profile.rules, allow, head.upgrade).ok();
+  return holds ? &allow : nullptr;
 }
 
 }  // namespace exeat::gateway

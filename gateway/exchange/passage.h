@@ -45,6 +45,12 @@ class Passage : Pinned {
 
   // While this holds, the request is not ready to be recorded or sent.
   bool holds_request(const RequestHead& head) const;
+  // The `ask` rules that hold it, quoted. Until release(), a reload can change them; from then on,
+  // one more of them ends the request.
+  std::vector<std::string> asking_rules() const;
+  void release() { is_released_ = true; }
+  const inspect::Inspector& inspector() const { return inspector_; }
+
   Verdict request_data(std::string_view bytes, inspect::ByteSink& sink);
   // It changes `head` if it unpacks a compressed body, to redact it.
   Verdict request_end(RequestHead& head, Fields& trailers, inspect::ByteSink& sink);
@@ -90,7 +96,9 @@ class Passage : Pinned {
   enum class BodyState : uint8_t { kWaiting, kLeaving, kEnded };
 
   // passage.cc: whether the request may go.
-  policy::Decision decide(const policy::RuleSet& rules, const RequestHead& head) const;
+  policy::Decision decide(const config::Profile& profile, const RequestHead& head) const;
+  // `ask` may be null. False if it is too late to ask about it.
+  bool note_ask(const policy::Rule* ask, std::string& asking) const;
   Verdict prepare_upgrade(RequestHead& head);
   Verdict check_upgrade(const policy::RuleSet& rules, const policy::Rule& allow,
                         std::string_view offered) const;
@@ -107,7 +115,7 @@ class Passage : Pinned {
   Verdict prepare_body_rules(RequestHead& head);
   Verdict pass_request(std::string_view bytes, bool last, inspect::ByteSink& sink);
   bool body_is_allowed_by(const config::Profile& profile, const policy::Rule& allow,
-                          const RequestHead& head) const;
+                          const RequestHead& head);
   void prepare_advertisement(ResponseHead& head);
   Verdict pass_response(std::string_view bytes, bool last, inspect::ByteSink& sink);
 
@@ -143,6 +151,11 @@ class Passage : Pinned {
   Target target_;
   const policy::Rule* rule_ = nullptr;
   policy::Marks marks_;
+  // Quoted, and empty if there is none. The gate knows of one for the body, unless a reload has
+  // come.
+  std::string head_ask_;
+  std::optional<std::string> body_ask_;
+  bool is_released_ = false;
   bool is_safe_outlet_ = false;
   Route::Protocol protocol_ = Route::Protocol::kHttp;
   Cargo cargo_ = Cargo::kBodies;

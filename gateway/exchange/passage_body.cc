@@ -68,15 +68,28 @@ Passage::Verdict Passage::pass_request(std::string_view bytes, bool last, inspec
 }
 
 bool Passage::body_is_allowed_by(const config::Profile& profile, const policy::Rule& allow,
-                                 const RequestHead& head) const {
+                                 const RequestHead& head) {
+  using Outcome = policy::Decision::Outcome;
   if (target_.is_tunnel) return true;
   const Result<policy::BodyRules> rules =
       policy::BodyRules::select(profile.rules, {target_.scheme, target_.authority, head}, allow);
-  if (!rules || rules->empty()) return rules.ok();
-  if (!head.upgrade.empty()) return false;
-  if (head.body.follows) return gate_ && gate_->passes(*rules);
-  const Result<policy::Acts> acts = read_acts(rules->format(), head, {});
-  return acts && rules->decide(*acts).outcome == policy::Decision::Outcome::kAllow;
+  if (!rules) return false;
+  policy::BodyDecision decision;
+  if (!rules->empty()) {
+    if (!head.upgrade.empty() || (head.body.follows && !(gate_ && gate_->reads(rules->format())))) {
+      return false;
+    }
+    // It is judged again when it has all come.
+    if (head.body.follows && gate_->is_holding()) return true;
+    const Result<policy::Acts> acts =
+        head.body.follows ? gate_->acts() : read_acts(rules->format(), head, {});
+    if (!acts) return false;
+    decision = rules->decide(*acts);
+  }
+  const bool asks = decision.outcome == Outcome::kAsk;
+  if (!body_ask_) body_ask_ = gate_ ? gate_->ask() : "";
+  return (asks || decision.outcome == Outcome::kAllow) &&
+         note_ask(asks ? decision.rule : nullptr, *body_ask_);
 }
 
 const policy::RpcCallers* Passage::refused_callers() const {

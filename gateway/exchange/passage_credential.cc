@@ -113,7 +113,7 @@ const policy::Credential* Passage::stand_in_for(const RequestHead& head) const {
   const auto found = std::ranges::find_if(profile_->credentials, asks_here);
   if (found == profile_->credentials.end()) return nullptr;
   // A rule can still deny it, or let the sandbox sign in there with a key of its own.
-  const policy::Decision decision = decide(profile_->rules, head);
+  const policy::Decision decision = decide(*profile_, head);
   const bool is_open = decision.outcome == policy::Decision::Outcome::kNoRule ||
                        (decision.outcome == policy::Decision::Outcome::kAllow &&
                         decision.rule->foreign != policy::Foreign::kKeep);

@@ -2,26 +2,22 @@
 
 namespace exeat::gateway {
 
-Denial denial_for(const policy::Decision& decision) {
+Denial denial_for(const policy::Decision& decision, std::string_view request_id) {
   using Outcome = policy::Decision::Outcome;
   switch (decision.outcome) {
     case Outcome::kDeniedByRule:
       return {
           Reason::kDeniedByRule,
           fmt::format("is denied by the rule `{}`. Retrying will not help.", decision.rule->text)};
-    case Outcome::kAsk:
-      return {
-          Reason::kNotApproved,
-          fmt::format("needs approval under the rule `{}`, and has none. Retrying will not help.",
-                      decision.rule->text)};
     case Outcome::kAmbiguousPath:
       return {Reason::kBadRequest,
               "has a path that servers read in different ways, and the rules do not treat those "
               "alike. Send it without dot segments, doubled or escaped slashes, or semicolons."};
     default:
       return {Reason::kNoRule,
-              "is not allowed for this sandbox. Retrying will not help. An operator can allow "
-              "it with an `allow` rule in the sandbox's profile, or with `exeat run --allow`."};
+              fmt::format("is not allowed for this sandbox. Retrying will not help. An operator "
+                          "can allow it with: exeat allow --from {}",
+                          request_id)};
   }
 }
 

@@ -127,6 +127,8 @@ void Trail::record_allowed(Recorder& recorder, const Sandbox& sandbox) const {
   add_request(record, *this, sandbox);
   record.text("decision", "allow").json("reason", "null").text_or_null("credential", credential);
   add_number_or_null(record, "secret_version", secret_version);
+  if (is_observed) record.text("would_deny", name_of(Reason::kNoRule));
+  if (!approved_by.empty()) record.text("approved_by", approved_by);
   if (!grant.empty()) record.text("grant", grant);
   if (!upgrade.empty()) record.text("upgrade", upgrade);
 }
@@ -148,10 +150,13 @@ void Trail::record_result(Recorder& recorder, const Sandbox& sandbox, Ending end
   add_number_or_null(record, "status", status);
   record.number("bytes_sent", static_cast<int64_t>(bytes_sent))
       .number("bytes_received", static_cast<int64_t>(bytes_received))
-      .number("duration_ms",
-              std::chrono::duration_cast<Duration>(Instant::clock::now() - started).count())
+      .number("duration_ms", duration.count())
       .flag("inspected", inspected && !inspect::has_uninspected(findings))
       .text("end", name_of(ending));
+  if (tokens > 0) {
+    record.number("tokens", static_cast<int64_t>(tokens))
+        .flag("tokens_estimated", tokens_are_estimated);
+  }
   add_findings(record, findings);
   if (denial == nullptr) return;
   if (denial->is_decision()) record.text("decision", "deny");

@@ -53,6 +53,9 @@ struct Trail {
   uint32_t secret_version = 0;
   // The id of the grant that it goes under.
   std::string grant;
+  std::string approved_by;
+  // No rule allows it, and its profile only observes.
+  bool is_observed = false;
 
   std::string method;
   std::optional<Scheme> scheme;
@@ -67,6 +70,10 @@ struct Trail {
   uint16_t status = 0;
   uint64_t bytes_sent = 0;
   uint64_t bytes_received = 0;
+  Duration duration{};
+  // Counted only under a limit on them.
+  uint64_t tokens = 0;
+  bool tokens_are_estimated = false;
   inspect::Findings findings;
   bool inspected = true;
 };

@@ -24,6 +24,7 @@ class Upload final : public inspect::ByteSink {
 
   // Before there is an origin: all that has been written.
   std::string_view held() const { return held_.view(); }
+  const Fields& trailers() const { return trailers_; }
   bool has_ended() const { return ended_; }
   uint64_t bytes_sent() const { return bytes_sent_; }
   // What has not left yet; and all that is held, the copy included.

@@ -6,6 +6,7 @@
 #include "base/result.h"
 #include "gateway/identity/cause.h"
 #include "gateway/identity/claims.h"
+#include "gateway/identity/petition.h"
 #include "policy/marks.h"
 
 namespace exeat::gateway {
@@ -29,6 +30,11 @@ struct Registrar {
                      std::function<void(const Result<>&)> done)>
       mark;
   std::function<void(const std::string& id, const Cause& cause)> revoke;
+  // Calls back on any thread, unless the petition is withdrawn first. `why` is a literal.
+  std::function<void(Petition petition, std::function<void(const Ruling&)> done)> ask;
+  std::function<void(const std::string& id, std::string_view why)> withdraw;
+  // Calls back on any thread, once the control thread has finished what it is doing now.
+  std::function<void(std::function<void()> done)> catch_up;
 };
 
 }  // namespace exeat::gateway

@@ -6,6 +6,7 @@
 #include "base/diagnostics.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "config/amendments.h"
 #include "gateway/identity/names.h"
 #include "gateway/identity/stored_additions.h"
 
@@ -58,6 +59,7 @@ Registry::Registry(store::Store& store, std::shared_ptr<const config::Snapshot> 
     : store_(store), config_(std::move(config)) {}
 
 Result<> Registry::load() {
+  added_rules_ = EXEAT_TRY(store_.rules());
   std::vector<store::SandboxRow> rows = EXEAT_TRY(store_.sandboxes());
   for (store::SandboxRow& row : rows) {
     ProfilePointer profile = profile_or_none(row);
@@ -68,20 +70,47 @@ Result<> Registry::load() {
 
 void Registry::reconfigure(std::shared_ptr<const config::Snapshot> config) {
   config_ = std::move(config);
-  for (auto& [id, entry] : by_id_) entry.standing.profile = profile_or_none(entry.row);
+  amend();
 }
 
-Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) const {
+std::vector<Standing> Registry::amend(const std::string& id) {
+  std::vector<Standing> changed;
+  if (id.empty()) amended_.clear();
+  const auto [first, last] =
+      id.empty() ? std::pair(by_id_.begin(), by_id_.end()) : by_id_.equal_range(id);
+  for (auto each = first; each != last; ++each) {
+    Entry& entry = each->second;
+    const ProfilePointer profile = profile_or_none(entry.row);
+    if (std::exchange(entry.standing.profile, profile) != profile) {
+      changed.push_back(entry.standing);
+    }
+  }
+  return changed;
+}
+
+Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) {
   if (row.kind == kByAddress) row.profile = EXEAT_TRY(listener_profile(*config_, row.identity));
   if (row.kind == kByJwt) row.profile = EXEAT_TRY(claimed_profile(*config_, row));
   ProfilePointer profile = EXEAT_TRY(config_->profile(row.profile));
   if (row.user.empty() && profile->without_user) profile = profile->without_user;
   const config::Additions additions = EXEAT_TRY(decode_additions(row.additions));
-  if (additions.empty()) return profile;
-  return config::extend(*profile, additions, secret_owner(row.id), config_->credentials);
+  if (!additions.empty()) {
+    profile =
+        EXEAT_TRY(config::extend(*profile, additions, secret_owner(row.id), config_->credentials));
+  }
+  const auto amended = [&] {
+    return config::amend(profile, added_rules_, row.id, config_->credentials, wall_now());
+  };
+  if (!additions.empty() ||
+      std::ranges::count(added_rules_, row.id, &store::RuleRow::sandbox) > 0) {
+    return amended();
+  }
+  ProfilePointer& shared = amended_[profile.get()];
+  if (!shared) shared = amended();
+  return shared;
 }
 
-ProfilePointer Registry::profile_or_none(store::SandboxRow& row) const {
+ProfilePointer Registry::profile_or_none(store::SandboxRow& row) {
   Result<ProfilePointer> profile = resolve_profile(row);
   if (profile) return *profile;
   if (!row.ended && row.kind != kByAddress && row.kind != kByJwt) {
@@ -157,6 +186,7 @@ Result<> Registry::remove(Entry& entry) {
   if (named != by_name_.end() && named->second == &entry) by_name_.erase(named);
   by_key_.erase(entry.standing.sandbox->key);
   by_id_.erase(id);
+  std::erase_if(added_rules_, [&id](const store::RuleRow& rule) { return rule.sandbox == id; });
   return store_.remove_sandbox(id);
 }
 

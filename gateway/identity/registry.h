@@ -37,6 +37,11 @@ class Registry : Pinned {
   // Gives each sandbox its profile from the new config.
   void reconfigure(std::shared_ptr<const config::Snapshot> config);
 
+  // Oldest first. After a change to them, or when one expires, call amend().
+  std::vector<store::RuleRow>& added_rules() { return added_rules_; }
+  // Gives a sandbox, or with no id each one, its profile anew. Returns what workers need.
+  std::vector<Standing> amend(const std::string& id = {});
+
   // Fills in the id, the time and, if it is empty, the name.
   Result<Entry*> add(store::SandboxRow row, const config::Additions& additions);
   // Keeps the cause of a mark that it has already. If they cannot be stored, nothing changes.
@@ -56,13 +61,16 @@ class Registry : Pinned {
 
  private:
   Entry& insert(store::SandboxRow row, std::shared_ptr<const config::Profile> profile);
-  Result<std::shared_ptr<const config::Profile>> resolve_profile(store::SandboxRow& row) const;
-  std::shared_ptr<const config::Profile> profile_or_none(store::SandboxRow& row) const;
+  Result<std::shared_ptr<const config::Profile>> resolve_profile(store::SandboxRow& row);
+  std::shared_ptr<const config::Profile> profile_or_none(store::SandboxRow& row);
   bool is_name_taken(const std::string& name) const;
   std::string unused_name(std::string_view id) const;
 
   store::Store& store_;
   std::shared_ptr<const config::Snapshot> config_;
+  std::vector<store::RuleRow> added_rules_;
+  // From the config's profiles, so that sandboxes with no rules of their own still share one.
+  std::map<const config::Profile*, std::shared_ptr<const config::Profile>> amended_;
   std::map<std::string, Entry, std::less<>> by_id_;
   std::map<std::string, Entry*, std::less<>> by_name_;
   std::map<std::string, Entry*> by_key_;

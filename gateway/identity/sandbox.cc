@@ -1,5 +1,7 @@
 #include "gateway/identity/sandbox.h"
 
+#include <utility>
+
 #include "base/ascii.h"
 #include "base/digest.h"
 
@@ -31,6 +33,25 @@ const Grant* Standing::open_grant(std::string_view credential, WallTime now) con
     if (best == nullptr || (best->uses && !grant.uses)) best = &grant;
   }
   return best;
+}
+
+std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Sandbox& sandbox) {
+  constexpr size_t kMost = 100;
+  const WallTime now = wall_now();
+  std::vector<QuotaUse> uses;
+  const policy::Quotas* last = nullptr;
+  const auto add = [&](const policy::QuotasPointer& quotas) {
+    // A preset's rules stand together, and share theirs.
+    if (!quotas || uses.size() >= kMost || std::exchange(last, quotas.get()) == quotas.get()) {
+      return;
+    }
+    for (const policy::Quota& quota : quotas->each) {
+      uses.push_back({&quota, quotas->owner, sandbox.budgets.used(quota, now)});
+    }
+  };
+  add(profile.limits.quotas);
+  for (const policy::Rule& rule : profile.rules.rules()) add(rule.quotas);
+  return uses;
 }
 
 std::string token_key(std::string_view token) { return sha256(token).hex(); }

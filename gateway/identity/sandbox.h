@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/ip_address.h"
 #include "config/snapshot.h"
+#include "gateway/identity/budgets.h"
 #include "gateway/identity/cause.h"
 #include "gateway/identity/latest_denials.h"
 #include "gateway/identity/name_book.h"
@@ -26,6 +27,8 @@ struct Usage {
   Meter lookups = 0;
   Meter requests = 0;
   Meter buffered_bytes = 0;
+  // Requests that wait for an approval.
+  Meter held = 0;
 };
 
 // One share of a meter, given back on destruction. The meter must outlive it.
@@ -53,6 +56,7 @@ struct Sandbox {
   std::string key;
   std::optional<WallTime> expires;
   mutable Usage usage;
+  mutable Budgets budgets;
   mutable NameBook names;
   mutable LatestDenials denials;
   // The marks that are stored, recorded and in force on every worker. One worker's Standing can be
@@ -91,6 +95,15 @@ struct Standing {
   std::string_view end_reason_at(WallTime now) const;
   const Cause& cause_of(policy::Mark mark) const { return mark_causes[static_cast<size_t>(mark)]; }
 };
+
+// It points into a profile.
+struct QuotaUse {
+  const policy::Quota* quota;
+  std::string_view owner;
+  uint64_t used;
+};
+// Of the profile's quotas, and the first hundred of its rules'.
+std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Sandbox& sandbox);
 
 // A digest, so that neither the store nor the timing of a look-up gives a token away.
 std::string token_key(std::string_view token);

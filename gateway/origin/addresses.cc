@@ -21,12 +21,13 @@ struct LookupCharge {
 };
 
 bool is_own_listener(const config::Snapshot& config, const SocketAddress& address) {
-  const auto is_reached = [&address](const config::Listener& listener) {
+  const auto is_reached = [&address](const auto& listener) {
     if (listener.address.port != address.port) return false;
     return listener.address.ip.is_unspecified() ? is_own_address(address.ip)
                                                 : listener.address.ip == address.ip;
   };
-  return std::any_of(config.listeners.begin(), config.listeners.end(), is_reached);
+  return std::ranges::any_of(config.listeners, is_reached) ||
+         std::ranges::any_of(config.services, is_reached);
 }
 
 std::optional<Denial> guard(const config::Snapshot& config, const SocketAddress& address,

@@ -35,6 +35,8 @@ struct BodyPattern {
   BodyFormat format = BodyFormat::kGit;
   // As it was written, on one line; denials quote it.
   std::string text;
+  // The same, in a form that a config can hold.
+  std::string yaml;
   std::vector<Clause> clauses;
   // For git: paths with no slash at either end and no ".git".
   Globs repositories{"*"};

@@ -83,7 +83,7 @@ Result<BodyRules> BodyRules::select(const RuleSet& rules, const Request& request
   for (const Entry& entry : selected.entries_) {
     if (share_a_format(*entry.rule, selected.first())) continue;
     return fail("the rules `{}` and `{}` read its body in different formats",
-                quote_with_body(selected.first()), quote_with_body(*entry.rule));
+                quote(selected.first()), quote(*entry.rule));
   }
   return selected;
 }
@@ -151,8 +151,8 @@ std::string note_on_body(const RuleSet& rules, const Request& request, const Rul
   const Result<BodyRules> selected = BodyRules::select(rules, request, allowed_by);
   if (!selected) return "the gateway refuses the request, because " + selected.error().message;
   if (selected->empty()) return {};
-  return fmt::format("it also depends on the body, which '{}' ({}) reads",
-                     quote_with_body(selected->first()), selected->first().source);
+  return fmt::format("it also depends on the body, which '{}' ({}) reads", quote(selected->first()),
+                     selected->first().source);
 }
 
 bool covers_repository(const Rule& rule, std::string_view repository) {
@@ -161,10 +161,6 @@ bool covers_repository(const Rule& rule, std::string_view repository) {
 
 bool share_a_format(const Rule& a, const Rule& b) {
   return a.pattern.body && b.pattern.body && a.pattern.body->format == b.pattern.body->format;
-}
-
-std::string quote_with_body(const Rule& rule) {
-  return fmt::format("{}: {}, {}", name_of(rule.effect), rule.text, rule.pattern.body->text);
 }
 
 }  // namespace exeat::policy

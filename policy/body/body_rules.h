@@ -63,7 +63,4 @@ bool covers_repository(const Rule& rule, std::string_view repository);
 // Whether both read bodies, and in one way.
 bool share_a_format(const Rule& a, const Rule& b);
 
-// "allow: a.test/mcp, mcp: {tools: search}"
-std::string quote_with_body(const Rule& rule);
-
 }  // namespace exeat::policy

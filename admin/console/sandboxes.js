@@ -1,0 +1,152 @@
+import { call, Feed, Refusal, session } from "./api.js";
+import { badge, button, dialog, empty, facts, fill, h, heading, painter, table } from "./dom.js";
+import { count } from "./format.js";
+import { outcome, paired, sandboxLink, subject, verdict, when } from "./records.js";
+
+/**
+ * @typedef {object} Sandbox
+ * @property {string} id
+ * @property {string} name
+ * @property {string} kind
+ * @property {string} state
+ * @property {string} profile
+ * @property {string | null} user
+ * @property {string[]} marks
+ * @property {string} created
+ * @property {string | null} expires
+ * @property {Record<string, string>} labels
+ * @property {{limit: string, of: string, amount: number, used: number}[]} [limits]
+ */
+
+/** @param {Sandbox} sandbox */
+const stateOf = ({ state }) => badge(state === "active" ? "allow" : "plain", state);
+
+/** @param {Sandbox} sandbox */
+const marksOf = ({ marks }) => marks.map((mark) => badge(mark));
+
+/** @param {Sandbox[]} all */
+function list(all) {
+  if (all.length === 0) return empty("No sandboxes", "Start one with exeat run, or register one.");
+  return table(
+    {
+      Name: "",
+      State: "short",
+      Marks: "",
+      Profile: "name",
+      User: "name optional",
+      Kind: "short optional",
+      Since: "short optional",
+    },
+    all.map((sandbox) => [
+      sandboxLink({ sandbox: sandbox.id, sandbox_name: sandbox.name }),
+      stateOf(sandbox),
+      h("div", {}, marksOf(sandbox)),
+      sandbox.profile,
+      sandbox.user,
+      sandbox.kind,
+      when(sandbox.created),
+    ]),
+  );
+}
+
+/** @param {Sandbox} sandbox */
+function confirmRevoking(sandbox) {
+  const revoke = async () => {
+    await call("POST", `sandboxes/${sandbox.id}/revoke`);
+    shown.close();
+  };
+  const cancel = h("button", { type: "button", click: () => shown.close() }, "Cancel");
+  const shown = dialog(
+    `Revoke ${sandbox.name}?`,
+    h("p", {}, "It loses its network for good, open streams included."),
+    h("footer", {}, cancel, button("Revoke", "danger", revoke)),
+  );
+}
+
+/** @param {Sandbox | null} sandbox */
+function summary(sandbox) {
+  if (!sandbox) return heading("An ended sandbox", "The log still has what it did.");
+  const revoke =
+    session.mayAllow &&
+    sandbox.state === "active" &&
+    h("button", { class: "danger", click: () => confirmRevoking(sandbox) }, "Revoke");
+  const meters = (sandbox.limits ?? []).map(({ limit, of, amount, used }) => [
+    limit,
+    [h("meter", { max: amount, value: used, title: of }), ` ${count(used)} used`],
+  ]);
+  const known = facts({
+    State: stateOf(sandbox),
+    Marks: sandbox.marks.length > 0 ? marksOf(sandbox) : "none",
+    Profile: sandbox.profile,
+    User: sandbox.user,
+    Since: when(sandbox.created),
+    Expires: sandbox.expires && when(sandbox.expires),
+    Labels: Object.entries(sandbox.labels).map(([name, value]) =>
+      h("code", {}, `${name}=${value}`),
+    ),
+    ...Object.fromEntries(meters),
+  });
+  return [heading(sandbox.name, sandbox.id, revoke), h("section", { class: "card" }, known)];
+}
+
+/** @param {import("./api.js").LogRecord[]} records */
+function timeline(records) {
+  const items = paired(records).map(({ record, result }) =>
+    h(
+      "li",
+      { class: record.mark ?? "" },
+      when(record.time),
+      h("div", {}, verdict(record, result)),
+      subject(record),
+      h("span", { class: "soft optional" }, outcome(result)),
+    ),
+  );
+  if (items.length === 0) return empty("Nothing here", "The log has no record of this sandbox.");
+  return h("ol", { class: "timeline" }, items);
+}
+
+/** @param {HTMLElement} root @param {string} id @returns {import("./api.js").View} */
+function oneSandbox(root, id) {
+  const [top, events] = [h("div", { class: "stack" }), h("div")];
+  fill(
+    root,
+    top,
+    h("section", { class: "card" }, h("header", {}, h("h2", {}, "Timeline")), events),
+  );
+  // Apart, so that no number of requests pushes a mark out of sight.
+  const feeds = [
+    new Feed({ sandbox: id, type: "sandbox,approval,rule,grant,files,command" }, 300),
+    new Feed({ sandbox: id, type: "request,result,denials" }, 300),
+  ];
+  const paint = { summary: painter(top, summary), timeline: painter(events, timeline) };
+  const refresh = async () => {
+    /** @type {Sandbox | null} */
+    const sandbox = await call("GET", `sandboxes/${encodeURIComponent(id)}`).catch((error) => {
+      if (error instanceof Refusal && error.status === 404) return null;
+      throw error;
+    });
+    paint.summary(sandbox);
+    for (const feed of sandbox ? feeds : []) feed.query.since = sandbox?.created ?? "";
+    const records = await Promise.all(feeds.map((feed) => feed.update()));
+    paint.timeline(records.flat().sort((a, b) => a.seq - b.seq));
+  };
+  return { refresh };
+}
+
+/** @param {HTMLElement} root @param {string} id @returns {import("./api.js").View} */
+export function sandboxes(root, id) {
+  if (id) return oneSandbox(root, id);
+  const card = h("section", { class: "card" });
+  fill(
+    root,
+    heading("Sandboxes", "The newest 500. With both marks, one reaches only safe outlets."),
+    card,
+  );
+  const paint = painter(card, list);
+  const refresh = async () => {
+    /** @type {Sandbox[]} */
+    const all = await call("GET", "sandboxes");
+    paint(all.slice(-500).reverse());
+  };
+  return { refresh };
+}

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "base/secret.h"
+
+namespace exeat::admin {
+
+// A route's work, as a command of exeat's own. So the gateway never parents a VM, and what a guest
+// sends is read by a process that has no keys.
+struct Delegation {
+  enum class Output : uint8_t {
+    kJson,
+    kVerdict,  // JSON, for which status 1 is an answer too.
+    kBytes,
+    kRecords,  // A line each, as they come.
+    kCommand,  // Of `sandbox exec`.
+  };
+
+  // Adds --FLAG for each of these members of `body` that is there. A list repeats the flag, and so
+  // does an object, with NAME=VALUE. Each is "field", or "field:flag" where they differ.
+  Delegation& with(const json::value& body, std::initializer_list<std::string_view> members);
+  // Adds the member as it is.
+  Delegation& with_word(const json::value& body, std::string_view field);
+
+  // The field whose flag the command's error names; else empty.
+  std::string field_in(std::string_view message) const;
+
+  std::vector<std::string> arguments;
+  Output output = Output::kJson;
+  Secret input;
+  // By flag.
+  std::map<std::string, std::string> fields;
+  // The first that no command line could carry as it is meant; else empty.
+  std::string unfit_field;
+  // The field that an error is about, if it names no flag.
+  std::string likely_field;
+};
+
+// These are for a sandbox's id. `body` has the members of the route for commands.
+Delegation execution_of(const std::string& sandbox, const json::value& body);
+Delegation reading_of(const std::string& sandbox, const std::string& path);
+Delegation writing_of(const std::string& sandbox, const std::string& path, Secret bytes);
+
+}  // namespace exeat::admin

@@ -1,0 +1,141 @@
+#include "gateway/control/approvals.h"
+
+#include <chrono>
+#include <utility>
+
+#include "base/ascii.h"
+#include "base/diagnostics.h"
+#include "base/text.h"
+#include "config/amendments.h"
+
+namespace exeat::gateway {
+
+json::object summary_of(const Approvals::Pending& pending) {
+  const Petition& petition = pending.petition;
+  const auto or_null = [](const std::string& text) {
+    return text.empty() ? json::value() : as_text(text);
+  };
+  return {{"id", petition.id},
+          {"sandbox", petition.sandbox},
+          {"sandbox_name", pending.sandbox_name},
+          {"profile", pending.profile},
+          {"user", or_null(pending.user)},
+          {"method", as_text(petition.method)},
+          {"host", as_text(petition.host)},
+          {"port", petition.port},
+          {"path", as_text(petition.path)},
+          {"credential", or_null(petition.credential)},
+          {"acts", as_texts(petition.acts)},
+          {"rules", as_texts(petition.rules)},
+          {"marks", or_null(petition.marks)},
+          {"body_bytes", petition.body_bytes},
+          {"body_sha256", petition.body_sha256},
+          {"asked", format_time(pending.asked)},
+          {"expires", format_time(petition.expires)}};
+}
+
+bool Approvals::may_ask(const std::string& sandbox, WallTime now) {
+  if (now < minute_began_ || now >= minute_began_ + std::chrono::minutes(1)) {
+    minute_began_ = now;
+    asked_.clear();
+  }
+  return ++asked_[sandbox] <= kMaxEachMinute;
+}
+
+void Approvals::ask(Petition petition, std::function<void(const Ruling&)> done) {
+  const WallTime now = wall_now();
+  const Result<Registry::Entry*> entry = registry_.find(petition.sandbox);
+  if (!entry) return done({});
+  const auto too_many = [&done](std::string why) {
+    done({.outcome = Ruling::Outcome::kTooMany, .message = std::move(why)});
+  };
+  if (pending_.size() >= kMaxPending) {
+    return too_many(fmt::format("the gateway holds {} requests already", kMaxPending));
+  }
+  if (!may_ask(petition.sandbox, now)) {
+    return too_many(fmt::format("a sandbox may ask {} times a minute", kMaxEachMinute));
+  }
+
+  const store::SandboxRow& row = (*entry)->row;
+  Pending pending{std::move(petition), now, row.name, row.profile, row.user, std::move(done)};
+  if (!record("asked", pending, "gateway")) {
+    return pending.done({.message = "the gateway cannot write its audit log."});
+  }
+  if (const auto& target = registry_.config().approvals.webhook) {
+    webhook_.announce(*target, "approval.requested", summary_of(pending), pending.petition.expires);
+  }
+  const std::string id = pending.petition.id;
+  pending_.insert_or_assign(id, std::move(pending));
+}
+
+void Approvals::withdraw(const std::string& id, std::string_view why) {
+  const auto gone = pending_.extract(id);
+  if (!gone) return;
+  if (const Result<> recorded = record(why, gone.mapped(), "gateway"); !recorded) {
+    report(recorded.error().message);
+  }
+}
+
+void Approvals::withdraw_all() {
+  while (!pending_.empty()) withdraw(std::string(pending_.begin()->first), "stopped");
+}
+
+Result<const Approvals::Pending*> Approvals::find(std::string_view id) const {
+  const auto found = pending_.find(to_upper(trim(id)));
+  if (found != pending_.end() && found->second.petition.expires > wall_now()) return &found->second;
+  return fail(
+      "no request '{}' is waiting: it may have been answered, run out of time or been given up; "
+      "`exeat approvals list` shows the others",
+      printable(id));
+}
+
+Result<> Approvals::approve(const Pending& pending, bool for_sandbox, const std::string& actor) {
+  const Petition& petition = pending.petition;
+  EXEAT_TRY(record("approved", pending, actor, for_sandbox ? "sandbox" : "once"));
+  const auto remember = [&](std::string_view kind, const std::string& text) {
+    return rulebook_.add({.kind = std::string(kind),
+                          .text = text,
+                          .profile = pending.profile,
+                          .sandbox = petition.sandbox,
+                          .request = petition.id,
+                          .actor = actor});
+  };
+  // The rules change first. Else the request would be cut by another `ask` that they uncover.
+  if (for_sandbox) {
+    for (const std::string& rule : petition.rules) EXEAT_TRY(remember(config::kApprovedAsk, rule));
+    if (!petition.outlet.empty()) EXEAT_TRY(remember(config::kApprovedOutlet, petition.outlet));
+  }
+  pending_.extract(petition.id).mapped().done({Ruling::Outcome::kApproved, actor});
+  return {};
+}
+
+Result<> Approvals::deny(const Pending& pending, const std::string& message,
+                         const std::string& actor) {
+  const auto denied = pending_.extract(pending.petition.id);
+  denied.mapped().done({Ruling::Outcome::kDenied, actor, message});
+  return record("denied", denied.mapped(), actor);
+}
+
+Result<> Approvals::record(std::string_view action, const Pending& pending, std::string_view actor,
+                           std::string_view scope) {
+  const Petition& petition = pending.petition;
+  audit::Batch batch;
+  audit::Record record = batch.add("approval");
+  record.text("action", action)
+      .text("id", petition.id)
+      .text("sandbox", petition.sandbox)
+      .text("sandbox_name", pending.sandbox_name)
+      .text("method", petition.method)
+      .text("host", petition.host)
+      .number("port", petition.port)
+      .text("path", petition.path)
+      .texts("rules", petition.rules)
+      .flag("trifecta", !petition.outlet.empty())
+      .number("body_bytes", static_cast<int64_t>(petition.body_bytes))
+      .text("body_sha256", petition.body_sha256)
+      .text("actor", actor);
+  if (!scope.empty()) record.text("scope", scope);
+  return log_.append(batch);
+}
+
+}  // namespace exeat::gateway

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "gateway/denial.h"
+#include "gateway/exchange/target.h"
+#include "gateway/exchange/trail.h"
+#include "gateway/identity/sandbox.h"
+#include "inspect/model/usage_reader.h"
+
+namespace exeat::gateway {
+
+// Holds one request to the quotas of its profile and its rules.
+class Allowance : Pinned {
+ public:
+  using Verdict = Result<void, Denial>;
+
+  // Null if it has none. `sandbox` and `head` must outlive it.
+  static std::unique_ptr<Allowance> of(const config::Profile& profile, const Sandbox& sandbox,
+                                       const Target& target, const RequestHead& head);
+  Allowance(std::vector<policy::QuotasPointer> quotas, Budgets& budgets, const RequestHead& head);
+  ~Allowance() { close(); }
+
+  // Once the request has passed all else, and before any of it leaves. Later calls do nothing.
+  Verdict open();
+  // For each piece of the body, before open() too, and before the piece can leave.
+  Verdict send(size_t bytes);
+
+  void hear(const ResponseHead& head);
+  void hear(std::string_view bytes);
+  // The request has ended. If it reached the origin, `trail` gets its tokens.
+  void settle(Trail& trail, bool was_sent, bool is_complete);
+
+ private:
+  void charge(uint64_t tokens);
+  void close();
+
+  std::vector<policy::QuotasPointer> quotas_;
+  Budgets& budgets_;
+  const RequestHead& head_;
+  // Of the body, before open().
+  uint64_t unpaid_ = 0;
+  uint64_t tokens_ = 0;
+  std::optional<inspect::model::UsageReader> reader_;
+  uint16_t status_ = 0;
+  bool counts_tokens_ = false;
+  bool is_open_ = false;
+};
+
+}  // namespace exeat::gateway

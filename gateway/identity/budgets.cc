@@ -1,0 +1,112 @@
+#include "gateway/identity/budgets.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace exeat::gateway {
+
+using policy::Quota;
+
+const Budgets::Account* Budgets::current(const Quota& quota, WallTime now) const {
+  const auto found = accounts_.find(quota.account);
+  if (found == accounts_.end()) return nullptr;
+  return quota.period && found->second.began + *quota.period <= now ? nullptr : &found->second;
+}
+
+std::optional<Budgets::Excess> Budgets::excess(AllQuotas all, const Amounts& amounts,
+                                               WallTime now) const {
+  std::optional<Excess> longest;
+  for (const policy::QuotasPointer& quotas : all) {
+    for (const Quota& quota : quotas->each) {
+      const uint64_t amount = amounts.at(static_cast<size_t>(quota.measure));
+      const Account* const account = current(quota, now);
+      const uint64_t used = account != nullptr ? account->used : 0;
+      if (amount <= quota.amount - std::min(used, quota.amount)) continue;
+      if (!quota.period || amount > quota.amount) return Excess{quotas->owner, quota.text};
+      const Duration wait = account->began + *quota.period - now;
+      if (!longest || longest->wait < wait) longest = {quotas->owner, quota.text, wait};
+    }
+  }
+  return longest;
+}
+
+void Budgets::add(AllQuotas all, const Amounts& amounts, WallTime now) {
+  // Two rules with one text share their accounts.
+  std::vector<const Account*> charged;
+  for (const policy::QuotasPointer& quotas : all) {
+    for (const Quota& quota : quotas->each) {
+      const uint64_t amount = amounts.at(static_cast<size_t>(quota.measure));
+      if (amount == 0) continue;
+      const bool has_begun = current(quota, now) != nullptr;
+      Account& account = accounts_[quota.account];
+      if (std::ranges::count(charged, &account) > 0) continue;
+      if (!has_begun) account = {.began = now};
+      account.used += amount;
+      account.has_changed = true;
+      if (all.size() > 1) charged.push_back(&account);
+    }
+  }
+}
+
+std::optional<Budgets::Excess> Budgets::open(AllQuotas all, uint64_t bytes, uint64_t more,
+                                             bool needs_tokens, WallTime now) {
+  const std::scoped_lock lock(mutex_);
+  if (auto found = excess(
+          all, {1, bytes + std::min(more, UINT64_MAX - bytes), needs_tokens ? 1U : 0U}, now)) {
+    return found;
+  }
+  for (const policy::QuotasPointer& quotas : all) {
+    if (!quotas->connections || open_[quotas->owner] < *quotas->connections) continue;
+    return Excess{quotas->owner, fmt::format("connections: {}", *quotas->connections),
+                  std::chrono::seconds(1)};
+  }
+  for (const policy::QuotasPointer& quotas : all) {
+    if (quotas->connections) ++open_[quotas->owner];
+  }
+  add(all, {1, bytes, 0}, now);
+  return std::nullopt;
+}
+
+std::optional<Budgets::Excess> Budgets::send(AllQuotas all, uint64_t bytes, bool needs_tokens,
+                                             WallTime now) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<Excess> found = excess(all, {0, bytes, needs_tokens ? 1U : 0U}, now);
+  if (!found) add(all, {0, bytes, 0}, now);
+  return found;
+}
+
+void Budgets::add_tokens(AllQuotas all, uint64_t tokens, WallTime now) {
+  const std::scoped_lock lock(mutex_);
+  add(all, {0, 0, tokens}, now);
+}
+
+void Budgets::close(AllQuotas all) {
+  const std::scoped_lock lock(mutex_);
+  for (const policy::QuotasPointer& quotas : all) {
+    if (quotas->connections) --open_[quotas->owner];
+  }
+}
+
+uint64_t Budgets::used(const Quota& quota, WallTime now) const {
+  const std::scoped_lock lock(mutex_);
+  const Account* const account = current(quota, now);
+  return account != nullptr ? account->used : 0;
+}
+
+void Budgets::restore(const store::BudgetRow& row) {
+  const std::scoped_lock lock(mutex_);
+  accounts_[row.account] = {row.began, static_cast<uint64_t>(row.used)};
+}
+
+void Budgets::take_changes(const std::string& sandbox_id, std::vector<store::BudgetRow>& rows) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [name, account] : accounts_) {
+    if (!std::exchange(account.has_changed, false)) continue;
+    rows.push_back({sandbox_id, name, account.began, static_cast<int64_t>(account.used)});
+  }
+}
+
+}  // namespace exeat::gateway

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/pinned.h"
+#include "policy/quota.h"
+#include "store/store.h"
+
+namespace exeat::gateway {
+
+// How much of each quota one sandbox has used, over all workers. A period begins with the first use
+// after the last one has ended. Any thread may call.
+class Budgets : Pinned {
+ public:
+  using AllQuotas = std::span<const policy::QuotasPointer>;
+
+  // The limit that stands in the way.
+  struct Excess {
+    std::string owner;
+    std::string text;
+    // Until it no longer does. Absent if it always will.
+    std::optional<Duration> wait;
+  };
+
+  // Counts a request that has sent `bytes` and has said that it will send `more`, or else nothing.
+  std::optional<Excess> open(AllQuotas all, uint64_t bytes, uint64_t more, bool needs_tokens,
+                             WallTime now);
+  // These three are for a request that has been opened.
+  std::optional<Excess> send(AllQuotas all, uint64_t bytes, bool needs_tokens, WallTime now);
+  void add_tokens(AllQuotas all, uint64_t tokens, WallTime now);
+  void close(AllQuotas all);
+
+  uint64_t used(const policy::Quota& quota, WallTime now) const;
+
+  void restore(const store::BudgetRow& row);
+  // Adds the accounts that have changed since the last call.
+  void take_changes(const std::string& sandbox_id, std::vector<store::BudgetRow>& rows);
+
+ private:
+  struct Account {
+    WallTime began;
+    uint64_t used = 0;
+    bool has_changed = false;
+  };
+  // By Quota::Measure.
+  using Amounts = std::array<uint64_t, 3>;
+
+  std::optional<Excess> excess(AllQuotas all, const Amounts& amounts, WallTime now) const;
+  void add(AllQuotas all, const Amounts& amounts, WallTime now);
+  // Null if its period has not begun.
+  const Account* current(const policy::Quota& quota, WallTime now) const;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, Account, std::less<>> accounts_;
+  // By Quotas::owner.
+  std::map<std::string, uint32_t, std::less<>> open_;
+};
+
+}  // namespace exeat::gateway
