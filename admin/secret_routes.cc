@@ -41,12 +41,14 @@ json::object describe_change(const Call& call, const std::string& name, const st
           {"warning", text_or_null(scope_warning(call.gateway.config(), name, user))}};
 }
 
-Result<Secrets::Entry> read_entry(std::string name, const json::value& body) {
-  Secret value = EXEAT_TRY(secret_in(body));
+Result<Secrets::Entry> read_entry(Call& call, std::string name, const json::value& body) {
+  Secret value = EXEAT_TRY(call.about("value", secret_in(body)));
   Secrets::Entry entry{std::move(name), std::move(value)};
   if (member(body, "expires") == nullptr) return entry;
   entry.expires = parse_time(view_at(body, "expires"));
-  if (!entry.expires) return fail("`expires` must be a time, like 2027-01-31T09:30:00Z");
+  if (!entry.expires) {
+    return call.refuse("expires", fail("`expires` must be a time, like 2027-01-31T09:30:00Z"));
+  }
   return entry;
 }
 
@@ -90,7 +92,7 @@ Outcome list_versions(Call& call) {
 }
 
 Outcome set_secret(Call& call) {
-  const Secrets::Entry entry = EXEAT_TRY(read_entry(call.subject, call.body));
+  const Secrets::Entry entry = EXEAT_TRY(read_entry(call, call.subject, call.body));
   const std::string user = text_at(call.body, "user");
   const auto versions =
       EXEAT_TRY(call.gateway.secrets().set({&entry, 1}, user, "set", call.caller.actor));
@@ -102,7 +104,7 @@ Outcome set_secret(Call& call) {
 Outcome import_secrets(Call& call) {
   std::vector<Secrets::Entry> entries;
   for (const json::value& each : call.body.at("secrets").get_array()) {
-    entries.push_back(EXEAT_TRY(read_entry(text_at(each, "name"), each)));
+    entries.push_back(EXEAT_TRY(read_entry(call, text_at(each, "name"), each)));
   }
   const std::string user = text_at(call.body, "user");
   const auto versions =
@@ -131,13 +133,13 @@ Outcome remove_secret(Call& call) {
 }
 
 Outcome rotate_master_key(Call& call) {
-  const Secret given = EXEAT_TRY(secret_in(call.body));
+  const Secret given = EXEAT_TRY(call.about("value", secret_in(call.body)));
   EXEAT_TRY(call.gateway.rotate_master_key(given, call.caller.actor));
   return json::object{{"rotated", true}};
 }
 
 Outcome back_up(Call& call) {
-  const Secret passphrase = EXEAT_TRY(secret_in(call.body));
+  const Secret passphrase = EXEAT_TRY(call.about("value", secret_in(call.body)));
   const std::string backup = EXEAT_TRY(call.gateway.back_up(passphrase, call.caller.actor));
   return json::object{{"backup", to_base64(backup)}};
 }

@@ -67,10 +67,14 @@ void Services::accept(UniqueFd socket, const std::shared_ptr<Listener>& listener
   accept_(std::move(socket), std::move(entrance));
 }
 
-Result<std::shared_ptr<const tls::Leaf>> Services::sign(const Host& host) const {
-  const auto chain =
-      EXEAT_TRY(gateway_.authorities().signer->certify(host, tls_->public_key(), wall_now()));
-  return tls_->make_leaf(chain);
+Result<std::shared_ptr<const tls::Leaf>> Services::sign(const Host& host) {
+  const auto& signer = gateway_.authorities().signer;
+  if (std::exchange(signer_, signer) != signer) leaves_.clear();
+  if (auto leaf = leaves_.find(host, wall_now())) return leaf;
+  const auto chain = EXEAT_TRY(signer->certify(host, tls_->public_key(), wall_now()));
+  auto leaf = EXEAT_TRY(tls_->make_leaf(chain));
+  leaves_.insert(host, leaf);
+  return leaf;
 }
 
 Result<std::shared_ptr<Console>> Services::open_console(uint16_t port, const std::string& actor) {

@@ -14,6 +14,7 @@
 #include "config/snapshot.h"
 #include "gateway/gateway.h"
 #include "gateway/net/acceptor.h"
+#include "tls/leaf_cache.h"
 
 namespace exeat::admin {
 
@@ -74,12 +75,15 @@ class Services : Pinned {
   using Listeners = std::map<SocketAddress, std::shared_ptr<Listener>>;
 
   void accept(UniqueFd socket, const std::shared_ptr<Listener>& listener);
-  Result<std::shared_ptr<const tls::Leaf>> sign(const Host& host) const;
+  Result<std::shared_ptr<const tls::Leaf>> sign(const Host& host);
 
   gateway::EventLoop& loop_;
   gateway::Gateway& gateway_;
   Accept accept_;
   std::unique_ptr<tls::Interceptor> tls_;
+  // A browser that has been told to accept a certificate must meet the same one again.
+  tls::LeafCache leaves_{64};
+  std::shared_ptr<const tls::CertificateAuthority> signer_;
   Listeners listeners_;
   std::vector<config::Service> consoles_;
 };

@@ -31,6 +31,10 @@ profiles:
 # A sandbox that is marked both private and untrusted reaches only rules with `safe_outlet: true`,
 # such as a model's. `exeat check` shows which rules mark, and which may need to.
 #    trifecta: deny
+# To find an agent's hosts, let it run unhindered once, and then see `exeat learn`.
+#    mode: observe
+# For each sandbox.
+#    limits: {rate: 600/minute, bytes_sent: 1GiB}
 # What inspection does about each kind of data; see `exeat detectors`.
 #    detectors: {personal: log, injection: log}
 # How `exeat run` and `exeat sandbox create` build its sandboxes.
@@ -40,6 +44,7 @@ profiles:
 #        credential: github
 #        marks: [private]
 #      - deny: DELETE api.github.com
+#      - ask: POST api.github.com/repos/*/*/releases
 #      - allow: GET,HEAD *.readthedocs.io
 #        marks: [untrusted]
 )";

@@ -263,9 +263,17 @@ TEST_CASE_FIXTURE(Folder, "a wrong key or value is refused with the nearest spel
   refused("origins: {addresses: {'*.a.test': 10.0.0.1}}", 1, "whole names");
 }
 
-TEST_CASE_FIXTURE(Folder, "what this version lacks is refused by name") {
-  constexpr std::string_view kCause = "not supported by this version";
-  refused("listen: [{mode: metrics, address: '127.0.0.1:1'}]", 1, kCause);
+TEST_CASE_FIXTURE(Folder, "listeners for people are kept apart from those for sandboxes") {
+  const auto snapshot = accepted(
+      "listen: [{mode: metrics, address: '127.0.0.1:1'}, {mode: API, address: '127.0.0.1:2'}]");
+  CHECK(snapshot->listeners.empty());
+  CHECK(snapshot->services.at(1).mode == Service::Mode::kApi);
+  refused("listen: [{mode: api, address: '0.0.0.0:1'}, {address: '127.0.0.1:1'}]", 1,
+          "duplicate listener");
+  refused("listen: [{mode: api, address: '127.0.0.1:1', certificate: a.pem}]", 1,
+          "'key' is missing");
+  refused("listen: [{mode: metrics, address: '127.0.0.1:1', profile: default}]", 1,
+          "unknown key 'profile'");
 }
 
 TEST_CASE_FIXTURE(Folder, "a listener that cannot work is refused") {

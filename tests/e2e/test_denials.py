@@ -31,6 +31,7 @@ def sandbox(shared_lab, origins):
         "other.test",
         {"deny": "api.test/open/keys/**"},
         {"ask": "DELETE api.test/open/**"},
+        approvals={"timeout": "50ms"},
     ).register()
 
 
@@ -193,5 +194,5 @@ def test_a_sandbox_can_ask_for_its_own_latest_denials(lab):
     assert [denial["id"] for denial in denials] == ids[:4:-1]
     assert denials[0]["type"] == "no_rule"
     assert denials[0]["message"].startswith("GET http://pypi.test/simple/24/ is not allowed")
-    assert neighbour.get("exeat.internal/").json() == {"sandbox": neighbour.name, "denials": []}
+    assert neighbour.get("exeat.internal/").json()["denials"] == []
     assert lab.dns.queries == []

@@ -36,6 +36,7 @@ def test_promise_1_nothing_leaves_without_a_rule(lab):
         {"allow": f"GET api.test:{allowed.port}/open/**", "private_addresses": True},
         {"deny": "api.test/open/admin/**"},
         {"ask": "api.test/open/costly"},
+        approvals={"timeout": "50ms"},
     ).register()
     api = f"api.test:{allowed.port}"
 

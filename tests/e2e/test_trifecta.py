@@ -279,7 +279,7 @@ def test_a_reload_applies_to_what_is_open(lab):
     for call in (download, upload, safe_upload):
         call.head()
 
-    lab.reload(*RULES, profile={"trifecta": "ask"})
+    lab.reload(*RULES, profile={"trifecta": "ask"}, approvals={"timeout": "50ms"})
     with pytest.raises(BrokenStreamError):
         upload.response()
     assert sandbox.get("api.test/out").outcome == (403, "not_approved")

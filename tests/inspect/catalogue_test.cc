@@ -33,7 +33,7 @@ std::string addresses(size_t count, size_t different) {
 std::string fault_in(std::string_view detector) {
   const std::string text =
       fmt::format("group: tokens\ndetectors:\n  a: {{about: A, {}}}", detector);
-  const config::EmbeddedFile file{"x", text};
+  const EmbeddedFile file{"x", text};
   const auto entries = config::read_detectors({&file, 1});
   return entries ? "" : entries.error().message;
 }

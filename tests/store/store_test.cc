@@ -48,6 +48,7 @@ Result<bool> add(Store& store, const SealedRow& row) {
 void go_back_to_schema_3(const std::string& path) {
   run_sql(
       path,
+      "DROP TABLE added_rules; DROP TABLE api_tokens; DROP TABLE budgets; "
       "DROP TABLE grants; DROP TABLE secret_uses; ALTER TABLE secret_versions DROP COLUMN expires; "
       "ALTER TABLE sandboxes DROP COLUMN labels; ALTER TABLE sandboxes DROP COLUMN profile_claim; "
       "PRAGMA user_version = 3");
@@ -119,6 +120,29 @@ TEST_CASE_FIXTURE(Fixture, "a store of version 2 opens whole, and takes marks") 
   must(store->put_sandbox(row));
   reopen();
   CHECK((must(store->sandboxes()).at(0).marks == row.marks));
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "a store of version 4 takes rules and budgets, which go with their sandbox") {
+  must(store->put_sandbox(sandbox("a", 1ms)));
+  store.reset();
+  run_sql(
+      path,
+      "DROP TABLE added_rules; DROP TABLE api_tokens; DROP TABLE budgets; PRAGMA user_version = 4");
+  reopen();
+  must(
+      store->add_rule({.id = "1", .text = "a.test", .profile = "coder", .expires = WallTime(9ms)}));
+  must(store->add_rule({.id = "2", .sandbox = "a"}));
+  for (const int64_t used : {1, 2}) {
+    must(store->put_budgets(std::array{BudgetRow{"a", "rate", {}, used}}));
+  }
+  reopen();
+  CHECK(must(store->rules()).size() == 2);
+  CHECK(must(store->budgets()).at(0).used == 2);
+  must(store->remove_sandbox(must(store->sandboxes()).at(0).id));
+  CHECK(must(store->budgets()).empty());
+  REQUIRE(must(store->rules()).size() == 1);
+  CHECK((must(store->rules()).at(0).expires == WallTime(9ms)));
 }
 
 TEST_CASE_FIXTURE(Fixture, "a mark keeps its first cause, and goes only with its sandbox") {
