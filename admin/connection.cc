@@ -153,7 +153,7 @@ void Connection::start(Errand errand) {
       if (Connection* const connection = handle.get()) connection->answer(finish());
     });
   };
-  if (!server_.run_errand(work)) {
+  if (!server_.run_errand(caller_.actor, work)) {
     answer(Answer::error(503, "the gateway has no thread to spare; try again"));
   }
 }

@@ -29,7 +29,10 @@ class Server : Pinned {
   gateway::EventLoop& loop() const { return loop_; }
   gateway::Gateway& gateway() const { return gateway_; }
   Services& services() { return services_; }
-  bool run_errand(std::function<void()> work) { return errands_.run({}, std::move(work)); }
+  // One caller's long searches hold up no other's.
+  bool run_errand(const std::string& actor, std::function<void()> work) {
+    return errands_.run(actor, std::move(work));
+  }
   Handle<Job> start_job(Delegation command, const Handle<Connection>& connection,
                         const std::string& actor);
   // Who asked for the job with this process; null if it is none.

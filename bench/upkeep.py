@@ -161,7 +161,7 @@ def ratio_rows(figures: dict[str, list[float]], limit: float) -> Iterator[Row]:
 
 
 def write_log(home: Path) -> None:
-    """A million `request` records, each with a path of its own, over 50 hosts and 1,000 sandboxes."""
+    """`request` records, each with a path of its own, over 50 hosts and 1,000 sandboxes."""
     (home / "audit").mkdir(parents=True)
     (home / "exeat.yaml").write_text("profiles: {bench: {rules: [{allow: GET *.test}]}}")
     with (home / f"audit/{1:020}.jsonl").open("w") as log:

@@ -13,7 +13,7 @@ export function size(bytes) {
 
 /** @param {number} ms */
 export function span(ms) {
-  if (ms < 1000) return `${ms} ms`;
+  if (ms < 1000) return `${ms || "<1"} ms`;
   const seconds = Math.round(ms / 1000);
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }

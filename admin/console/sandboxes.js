@@ -1,6 +1,18 @@
 import { call, Feed, Refusal, session } from "./api.js";
-import { badge, button, dialog, empty, facts, fill, h, heading, painter, table } from "./dom.js";
-import { count } from "./format.js";
+import {
+  badge,
+  button,
+  dialog,
+  empty,
+  facts,
+  fill,
+  h,
+  heading,
+  painter,
+  select,
+  table,
+} from "./dom.js";
+import { count, size } from "./format.js";
 import { outcome, paired, sandboxLink, subject, verdict, when } from "./records.js";
 
 /**
@@ -49,6 +61,20 @@ function list(all) {
   );
 }
 
+/** One that exeat has booted is known only to the log once it has ended. @param {import("./api.js").LogRecord[]} exits */
+function ended(exits) {
+  const rows = exits.map((record) => [
+    sandboxLink(record),
+    record.profile,
+    record.reason,
+    when(record.time),
+  ]);
+  return [
+    h("header", {}, h("h2", {}, "Ended lately")),
+    table({ Name: "", Profile: "name", Why: "name", Ended: "short" }, rows.reverse()),
+  ];
+}
+
 /** @param {Sandbox} sandbox */
 function confirmRevoking(sandbox) {
   const revoke = async () => {
@@ -63,16 +89,18 @@ function confirmRevoking(sandbox) {
   );
 }
 
-/** @param {Sandbox | null} sandbox */
+/** @param {Sandbox} sandbox */
 function summary(sandbox) {
-  if (!sandbox) return heading("An ended sandbox", "The log still has what it did.");
   const revoke =
     session.mayAllow &&
     sandbox.state === "active" &&
     h("button", { class: "danger", click: () => confirmRevoking(sandbox) }, "Revoke");
   const meters = (sandbox.limits ?? []).map(({ limit, of, amount, used }) => [
     limit,
-    [h("meter", { max: amount, value: used, title: of }), ` ${count(used)} used`],
+    [
+      h("meter", { max: amount, value: used, title: of }),
+      ` ${(limit.startsWith("bytes") ? size : count)(used)} used`,
+    ],
   ]);
   const known = facts({
     State: stateOf(sandbox),
@@ -107,28 +135,43 @@ function timeline(records) {
 
 /** @param {HTMLElement} root @param {string} id @returns {import("./api.js").View} */
 function oneSandbox(root, id) {
-  const [top, events] = [h("div", { class: "stack" }), h("div")];
+  const [top, marks, events] = [
+    h("div", { class: "stack" }),
+    h("div", { class: "card" }),
+    h("div"),
+  ];
+  const shown = select("Show", { all: "Everything", few: "All but requests" });
   fill(
     root,
     top,
-    h("section", { class: "card" }, h("header", {}, h("h2", {}, "Timeline")), events),
+    marks,
+    h("section", { class: "card" }, h("header", {}, h("h2", {}, "Timeline"), shown), events),
   );
   // Apart, so that no number of requests pushes a mark out of sight.
   const feeds = [
     new Feed({ sandbox: id, type: "sandbox,approval,rule,grant,files,command" }, 300),
     new Feed({ sandbox: id, type: "request,result,denials" }, 300),
   ];
-  const paint = { summary: painter(top, summary), timeline: painter(events, timeline) };
+  const paintTop = painter(top, (/** @type {Sandbox | string} */ known) =>
+    typeof known === "string"
+      ? heading(known, "It has ended. The log still has what it did.")
+      : summary(known),
+  );
+  const [paintMarks, paintEvents] = [painter(marks, timeline), painter(events, timeline)];
+  marks.hidden = true;
   const refresh = async () => {
     /** @type {Sandbox | null} */
     const sandbox = await call("GET", `sandboxes/${encodeURIComponent(id)}`).catch((error) => {
       if (error instanceof Refusal && error.status === 404) return null;
       throw error;
     });
-    paint.summary(sandbox);
     for (const feed of sandbox ? feeds : []) feed.query.since = sandbox?.created ?? "";
-    const records = await Promise.all(feeds.map((feed) => feed.update()));
-    paint.timeline(records.flat().sort((a, b) => a.seq - b.seq));
+    const [few = [], many = []] = await Promise.all(feeds.map((feed) => feed.update()));
+    const marked = few.filter((record) => record.mark);
+    paintTop(sandbox ?? few[0]?.sandbox_name ?? id);
+    paintMarks(marked);
+    marks.hidden = marked.length === 0;
+    paintEvents([...few, ...(shown.value === "all" ? many : [])].sort((a, b) => a.seq - b.seq));
   };
   return { refresh };
 }
@@ -136,17 +179,25 @@ function oneSandbox(root, id) {
 /** @param {HTMLElement} root @param {string} id @returns {import("./api.js").View} */
 export function sandboxes(root, id) {
   if (id) return oneSandbox(root, id);
-  const card = h("section", { class: "card" });
+  const [card, past] = [
+    h("section", { class: "card" }),
+    h("section", { class: "card", hidden: true }),
+  ];
   fill(
     root,
     heading("Sandboxes", "The newest 500. With both marks, one reaches only safe outlets."),
     card,
+    past,
   );
-  const paint = painter(card, list);
+  const exits = new Feed({ type: "sandbox", text: "exited", since: "7d" }, 50);
+  const [paint, paintPast] = [painter(card, list), painter(past, ended)];
   const refresh = async () => {
     /** @type {Sandbox[]} */
     const all = await call("GET", "sandboxes");
     paint(all.slice(-500).reverse());
+    const gone = (await exits.update()).filter((record) => record.action === "exited");
+    paintPast(gone);
+    past.hidden = gone.length === 0;
   };
   return { refresh };
 }

@@ -1,4 +1,4 @@
-"""Drives a sandbox as a model's harness would. It needs `pip install mcp`, and exeat on the PATH."""
+"""Drives a sandbox as a model's harness would. It needs the mcp package, and exeat."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""The console, in Chromium. With EXEAT_SCREENSHOTS=FOLDER, each page is saved there in both themes."""
+"""The console, in Chromium. With EXEAT_SCREENSHOTS=FOLDER, pictures are saved there."""
 
 import contextlib
 import json
@@ -36,7 +36,7 @@ def page(browser):
     context = browser.new_context(viewport={"width": 1360, "height": 860}, ignore_https_errors=True)
     page = context.new_page()
     faults = []
-    page.on("pageerror", lambda error: faults.append(error))
+    page.on("pageerror", lambda error: faults.append(error.message))
     page.on("dialog", lambda dialog: faults.append(dialog.message))
     page.on(
         "console",
@@ -179,6 +179,15 @@ def test_a_timeline_keeps_its_marks_in_sight_and_the_log_is_searched(lab, page, 
     go(page, "sandboxes")
     page.get_by_role("link", name="worker").click()
     expect(row(page, "marked untrusted")).to_contain_text("by GET web.test/issue")
+    page.get_by_role("button", name="Revoke").click()
+    page.locator("dialog").get_by_role("button", name="Revoke").click()
+    expect(page.locator(".facts")).to_contain_text("revoked")
+
+    lab.exeat.run("run", "--isolation", "process", "--name", "brief", "--", "echo", "hello")
+    go(page, "sandboxes")
+    page.get_by_role("link", name="brief").click()
+    expect(row(page, "$ echo hello")).to_be_visible()
+    expect(page.locator("h1")).to_have_text("brief")
 
     go(page, "log")
     expect(page.locator("tbody tr")).to_have_count(200)

@@ -1,4 +1,4 @@
-"""Makes every call of the control API succeed, over TCP, and holds each answer to its description."""
+"""Makes every call of the control API succeed over TCP, with each answer as it is described."""
 
 import base64
 import contextlib
@@ -112,7 +112,9 @@ def tour_policy(api, lab):
     assert api("GET", "/v1/check")["valid"] and api("GET", "/v1/audit/verify")["ok"]
     assert sum(step["denied"] for step in api("GET", "/v1/traffic", step=60)["steps"]) == 2
     assert api("POST", "/v1/gateway/reload") == api("GET", "/v1/gateway")
-    for path in "caller presets presets/npm detectors doctor images log log/stream openapi.json schema.json".split():
+    for path in ("caller", "presets", "presets/npm", "detectors", "doctor", "images"):
+        assert api("GET", f"/v1/{path}")
+    for path in ("log", "log/stream", "openapi.json", "schema.json"):
         assert api("GET", f"/v1/{path}")
     for path in ("/metrics", "/healthz", "/readyz"):
         assert api("GET", path)

@@ -28,7 +28,8 @@ def test_it_has_every_key_that_the_loader_checks_for(exeat):
     sources = (
         path for path in ROOT.glob("config/*.cc") if path.stem not in ("presets", "catalogue")
     )
-    lists = r"(?:check_keys\(|check_credential_keys\(\s*node,|known|kUseKeys =[^{]*|kPlacementKeys =[^{]*)\s*\{([^}]*)\}"
+    starts = r"check_keys\(|check_credential_keys\(\s*node,|known|k(?:Use|Placement)Keys =[^{]*"
+    lists = rf"(?:{starts})\s*\{{([^}}]*)\}}"
     known = {
         key
         for path in sources

@@ -153,7 +153,8 @@ def test_tcp_needs_tls_and_reads_no_body_of_a_stranger(served):
             socket.create_connection((host, int(port)), PATIENCE), server_hostname="localhost"
         ) as sock:
             sock.sendall(
-                f"POST /v1/scan HTTP/1.1\r\nAuthorization: Bearer {token}\r\nContent-Length: {1 << 30}\r\n\r\n".encode()
+                f"POST /v1/scan HTTP/1.1\r\nAuthorization: Bearer {token}\r\n"
+                f"Content-Length: {1 << 30}\r\n\r\n".encode()
             )
             assert read_to_end(sock).startswith(b"HTTP/1.1 " + status)
 
@@ -163,7 +164,8 @@ def test_pipelined_calls_are_answered_in_order(served):
         sock.settimeout(PATIENCE)
         sock.connect(str(served["owner"].exeat.home / "admin.sock"))
         sock.sendall(
-            b"GET /v1/presets/npm HTTP/1.1\r\n\r\nGET /v1/log?limit=1 HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n"
+            b"GET /v1/presets/npm HTTP/1.1\r\n\r\nGET /v1/log?limit=1 HTTP/1.1\r\n\r\n"
+            b"GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n"
         )
         assert re.search(rb'"name":"npm".*"last_seq".*\r\n\r\nok\n$', read_to_end(sock), re.S)
 
