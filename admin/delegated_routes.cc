@@ -8,6 +8,7 @@
 
 #include "admin/routes.h"
 #include "base/encoding.h"
+#include "base/http_message.h"
 
 namespace exeat::admin {
 namespace {
@@ -151,10 +152,11 @@ Outcome show_preset(Call& call) { return on_subject(call, {"presets"}, "name"); 
 Outcome list_detectors(Call& call) { return call.answer_with(command({"detectors"})); }
 
 Outcome explain_request(Call& call) {
-  return delegate(call, command({"explain"}, Output::kVerdict)
-                            .with(call.body, {"profile", "presets:preset", "marks:mark"})
-                            .with_word(call.body, "method")
-                            .with_word(call.body, "url"));
+  Delegation explain = command({"explain"}, Output::kVerdict);
+  explain.with(call.body, {"profile", "presets:preset", "marks:mark"});
+  explain.with_word(call.body, "method").with_word(call.body, "url").likely_field =
+      is_token(view_at(call.body, "method")) ? "url" : "method";
+  return delegate(call, explain);
 }
 
 Outcome scan_bytes(Call& call) {

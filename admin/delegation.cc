@@ -11,6 +11,10 @@ std::string text_of(const json::value& value) {
   return value.is_string() ? std::string(value.get_string()) : json::serialize(value);
 }
 
+bool is_no_name(const json::key_value_pair& pair) {
+  return pair.key().empty() || pair.key().find('=') != std::string_view::npos;
+}
+
 std::vector<std::string> values_of(const json::value& value) {
   std::vector<std::string> values;
   if (value.is_array()) {
@@ -36,6 +40,9 @@ Delegation& Delegation::with(const json::value& body,
     const json::value* const value = member(body, field);
     if (value == nullptr) continue;
     fields[flag] = field;
+    if (value->is_object() && std::ranges::any_of(value->get_object(), is_no_name)) {
+      unfit_field = field;
+    }
     if (value->is_bool()) {
       if (value->get_bool()) arguments.push_back(flag);
       continue;
@@ -44,6 +51,7 @@ Delegation& Delegation::with(const json::value& body,
       // A flag with nothing after its = would take the next word.
       if (text.empty() || text.find('\0') != std::string::npos) unfit_field = field;
       arguments.push_back(fmt::format("{}={}", flag, text));
+      values[text] = field;
     }
   }
   return *this;
@@ -58,14 +66,26 @@ Delegation& Delegation::with_word(const json::value& body, std::string_view fiel
 }
 
 std::string Delegation::field_in(std::string_view message) const {
-  size_t first = std::string_view::npos;
-  std::string field = likely_field;
-  for (const auto& [flag, name] : fields) {
-    const size_t at = std::min(message.find(flag), message.find("unknown " + flag.substr(2)));
-    if (at < first) field = name;
-    first = std::min(first, at);
+  const auto says = [message](const std::string& text) {
+    return message.find(text) != std::string_view::npos;
+  };
+  // What follows the semicolon is the cure, and may name any flag.
+  const std::string_view cause = message.substr(0, message.find(';'));
+  for (const auto& [flag, field] : fields) {
+    if (cause.starts_with(flag)) return field;
   }
-  return field;
+  for (const auto& [text, field] : values) {
+    if (says(fmt::format("'{}'", text))) return field;
+  }
+  for (const auto& [flag, field] : fields) {
+    // As "presets" is to "an unknown preset".
+    if (cause.find(field.substr(0, field.size() - (field.ends_with('s') ? 1 : 0))) !=
+            std::string_view::npos ||
+        says(flag)) {
+      return field;
+    }
+  }
+  return likely_field;
 }
 
 Delegation execution_of(const std::string& sandbox, const json::value& body) {

@@ -28,17 +28,18 @@ struct Delegation {
   // Adds the member as it is.
   Delegation& with_word(const json::value& body, std::string_view field);
 
-  // The field whose flag the command's error names; else empty.
+  // The field that the command's error is about; may be empty.
   std::string field_in(std::string_view message) const;
 
   std::vector<std::string> arguments;
   Output output = Output::kJson;
   Secret input;
-  // By flag.
+  // The fields, by their flags and by their values.
   std::map<std::string, std::string> fields;
+  std::map<std::string, std::string> values;
   // The first that no command line could carry as it is meant; else empty.
   std::string unfit_field;
-  // The field that an error is about, if it names no flag.
+  // The field that an error is about, if nothing in it says.
   std::string likely_field;
 };
 

@@ -41,17 +41,20 @@ void Job::start(gateway::EventLoop& loop, const Self& self) {
     finish([&](Connection& connection) { connection.answer(answer); });
   };
   if (const std::string& field = command_.unfit_field; !field.empty()) {
-    return refuse(Answer::error(
-        400,
-        fmt::format("`{}` is empty, starts with a dash or holds a zero byte; write it without",
-                    field),
-        field));
+    return refuse(Answer::error(400,
+                                fmt::format("`{}` is empty, starts with a dash, or has a zero byte "
+                                            "or a name with = in it; write it without",
+                                            field),
+                                field));
   }
   auto child =
       Child::start(loop, self, command_.arguments, command_.input.reveal(),
                    {std::bind_front(&Job::on_bytes, this), std::bind_front(&Job::on_exit, this)});
   command_.input = {};
-  if (!child) return refuse(Answer::error(400, child.error().message));
+  if (!child) {
+    return refuse(Answer::error(400, child.error().message,
+                                command_.output == Output::kCommand ? "command" : ""));
+  }
   child_ = std::move(*child);
   if (command_.output == Output::kRecords) begin_stream();
 }

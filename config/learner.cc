@@ -1,6 +1,7 @@
 #include "config/learner.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -85,6 +86,7 @@ void Learner::add(const Question& request, const policy::Rule* allowed_by,
       groups_.try_emplace({site_of(request), is_of_preset && gives_way ? nullptr : allowed_by,
                            std::string(credential)});
   Group& group = entry->second;
+  if (is_new) group.host = request.authority.host;
   for (size_t i = 0; is_new && gives_way && i < presets_.size(); ++i) {
     group.fitting_presets.push_back(i);
   }
@@ -161,32 +163,61 @@ void Learner::add_rules(const Key& key, const Group& group, std::vector<Rule>& r
   rules.insert(rules.end(), learned.begin(), learned.end());
 }
 
-Learner::Proposal Learner::propose() const {
-  Proposal proposal;
-  // Those of today's rules keep their order, and come before any that could hide them.
-  std::vector<const std::pair<const Key, Group>*> groups;
-  groups.reserve(groups_.size());
-  for (const auto& entry : groups_) groups.push_back(&entry);
-  std::ranges::stable_sort(groups, {}, [](const auto* entry) {
-    return std::tuple(entry->first.rule == nullptr, entry->first.rule,
-                      entry->first.credential.empty());
+// Marks and limits also hold for what other rules allow. Those rules, once learned, could lead
+// round one that had been narrowed or dropped.
+bool Learner::must_stay(const policy::Rule& rule) const {
+  if ((rule.marks.empty() && !rule.quotas) || rule.source.starts_with(kPresetSource)) return false;
+  return std::ranges::any_of(groups_, [&rule](const auto& entry) {
+    return entry.first.rule != &rule && rule.pattern.site.host.matches(entry.second.host);
   });
+}
 
-  for (const auto* const entry : groups) {
-    const auto& [key, group] = *entry;
-    if (group.fitting_presets.empty()) {
-      add_rules(key, group, proposal.rules);
-      continue;
-    }
-    const Preset* const preset = presets_[group.fitting_presets.front()].first;
-    auto use = std::ranges::find(proposal.presets, preset, &PresetUse::preset);
-    if (use == proposal.presets.end()) use = proposal.presets.insert(use, {preset});
-    use->requests += group.requests;
-    const bool is_nameable = configured_.contains(key.credential) || key.credential == preset->name;
-    if (is_nameable && !(preset->needs_key && key.credential == preset->name)) {
-      use->credential = key.credential;
+void Learner::add_preset(const Key& key, const Group& group, std::vector<PresetUse>& uses) const {
+  const Preset* const preset = presets_[group.fitting_presets.front()].first;
+  auto use = std::ranges::find(uses, preset, &PresetUse::preset);
+  if (use == uses.end()) use = uses.insert(use, {preset});
+  use->requests += group.requests;
+  const bool is_its_own = key.credential == preset->name;
+  const auto has = [&use](std::string_view start) {
+    return std::ranges::any_of(
+        use->options, [start](const std::string& option) { return option.starts_with(start); });
+  };
+  if ((is_its_own ? !preset->needs_key : configured_.contains(key.credential)) &&
+      !has("credential")) {
+    use->options.push_back("credential: " + key.credential);
+  }
+  for (const policy::Rule& rule : current_->rules.rules()) {
+    if (rule.quotas && rule.source == fmt::format("{}{}", kPresetSource, preset->name) &&
+        !has("limits")) {
+      use->options.push_back(limits_of(*rule.quotas));
     }
   }
+}
+
+Learner::Proposal Learner::propose() const {
+  Proposal proposal;
+  std::map<const policy::Rule*, std::vector<const std::pair<const Key, Group>*>> by_rule;
+  for (const auto& entry : groups_) by_rule[entry.first.rule].push_back(&entry);
+  const auto add_all = [&](auto& entries) {
+    // One with a credential must come before any that could hide it.
+    std::ranges::stable_sort(entries, {},
+                             [](const auto* entry) { return entry->first.credential.empty(); });
+    for (const auto* const entry : entries) {
+      const auto& [key, group] = *entry;
+      if (group.fitting_presets.empty()) add_rules(key, group, proposal.rules);
+      if (!group.fitting_presets.empty()) add_preset(key, group, proposal.presets);
+    }
+  };
+  // Those of today's rules keep their order, and come first.
+  for (const policy::Rule& rule : current_->rules.rules()) {
+    auto own = by_rule.extract(&rule);
+    if (must_stay(rule)) {
+      proposal.rules.push_back({rule.text, options_of({.rule = &rule})});
+    } else if (own) {
+      add_all(own.mapped());
+    }
+  }
+  for (auto& entry : std::views::reverse(by_rule)) add_all(entry.second);
   // One of today's rules may stand for several sites.
   std::set<std::pair<std::string, std::vector<std::string>>> seen;
   std::erase_if(proposal.rules, [&seen](const Rule& rule) {

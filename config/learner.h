@@ -28,8 +28,8 @@ class Learner {
 
   struct PresetUse {
     const Preset* preset;
-    // Empty unless it has to be named.
-    std::string credential;
+    // As a rule's.
+    std::vector<std::string> options;
     uint64_t requests = 0;
   };
 
@@ -43,7 +43,7 @@ class Learner {
   Learner(std::shared_ptr<const Profile> current, const Credentials& configured,
           std::span<const Preset> presets);
 
-  // `allowed_by` is a rule of the current profile, or null. `credential` went with the request.
+  // `allowed_by` may be null, and must outlive this. `credential` went with the request.
   void add(const Question& request, const policy::Rule* allowed_by, std::string_view credential);
   Proposal propose() const;
 
@@ -57,6 +57,7 @@ class Learner {
   struct Group {
     // By method, but that HEAD counts as GET.
     std::map<std::string, Paths> paths;
+    Host host;
     bool has_head = false;
     uint64_t requests = 0;
     // Those that allow every one of them.
@@ -70,6 +71,8 @@ class Learner {
     auto operator<=>(const Key&) const = default;
   };
 
+  bool must_stay(const policy::Rule& rule) const;
+  void add_preset(const Key& key, const Group& group, std::vector<PresetUse>& uses) const;
   void add_rules(const Key& key, const Group& group, std::vector<Rule>& rules) const;
   std::vector<std::string> options_of(const Key& key) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -24,6 +25,13 @@ using Measure = Quota::Measure;
 
 // 5000, 5,000, 5_000, 5k, 1.5M or 2B.
 std::optional<uint64_t> parse_count(std::string text) {
+  // Else 1,5M would be read as 15M.
+  for (size_t comma = text.find(','); comma != std::string::npos;
+       comma = text.find(',', comma + 1)) {
+    if (std::min(text.find_first_not_of("0123456789", comma + 1), text.size()) != comma + 4) {
+      return std::nullopt;
+    }
+  }
   std::erase_if(text, [](char c) { return c == ',' || c == '_' || c == ' '; });
   double number = 0;
   const auto [stop, error] =
@@ -34,7 +42,8 @@ std::optional<uint64_t> parse_count(std::string text) {
   if (error != std::errc() || factor == kFactors.end()) return std::nullopt;
   number *= factor->second;
   if (!(number >= 1 && number <= static_cast<double>(kMaxAmount))) return std::nullopt;
-  return static_cast<uint64_t>(number);
+  if (std::abs(number - std::round(number)) > 1e-3) return std::nullopt;
+  return std::llround(number);
 }
 
 std::optional<uint64_t> parse_amount(std::string_view text, Measure measure) {
@@ -61,7 +70,10 @@ Result<Quota> read_quota(const Node& node, Measure measure, std::string_view exa
   const bool is_valid =
       has_period ? time && *time > Duration::zero() : measure != Measure::kRequests;
   if (!amount || !is_valid) {
-    return node.error("'{}' cannot be '{}'; write it like {}", node.key, printable(typed), example);
+    return node.error(
+        "'{}' cannot be '{}'; write it like {}; a period is a second, minute, hour or day, or a "
+        "time such as 30d",
+        node.key, printable(typed), example);
   }
   return Quota{measure, *amount, has_period ? std::optional(*time) : std::nullopt,
                fmt::format("{}: {}", node.key, typed)};

@@ -23,7 +23,9 @@ Result<Registry> parse_registry(std::string_view text, Ecosystem ecosystem) {
   }
   while (text.ends_with('/')) text.remove_suffix(1);
   // pip's index-url ends so.
-  if (ecosystem == Ecosystem::kPypi && text.ends_with("/simple")) text.remove_suffix(7);
+  if (ecosystem == Ecosystem::kPypi && (text.ends_with("/simple") || text.ends_with("/+simple"))) {
+    text = text.substr(0, text.rfind('/'));
+  }
   registry.prefix = to_lower(text);
   return registry;
 }

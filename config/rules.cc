@@ -151,6 +151,10 @@ Result<Rule> read_rule(const Node& node, const Credentials& credentials,
   EXEAT_TRY(read_options(node, credentials, rule));
   rule.quotas =
       EXEAT_TRY(read_rule_limits(node.part("limits"), fmt::format("the rule `{}`", rule.text)));
+  if (!rule.intercept && node.part("limits").find("tokens") != nullptr) {
+    return node.error(
+        "no tokens can be read in a tunnel; remove 'tokens', or let the rule intercept");
+  }
   if (const Node* const expires = node.find("expires")) {
     rule.expires = parse_time(EXEAT_TRY(expires->text()));
     if (!rule.expires) {

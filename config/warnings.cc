@@ -41,8 +41,9 @@ std::vector<std::string> warnings(const Snapshot& snapshot) {
   for (const auto& entry : snapshot.profiles) {
     if (entry.second->mode == policy::Mode::kObserve) {
       lines.push_back(fmt::format(
-          "profile {} only observes, so what no rule matches goes out; see `exeat learn`",
-          entry.first));
+          "profile {} only observes, so what no rule matches goes out{}; see `exeat learn`",
+          entry.first,
+          snapshot.origins.addresses.empty() ? "" : ", also to the names in origins.addresses"));
     }
     for (const policy::Rule& rule : entry.second->rules.rules()) {
       if (const std::optional<std::string> doubt =

@@ -201,6 +201,22 @@ std::vector<QuotasPointer> RuleSet::quotas_of(Scheme scheme, const Authority& au
   return found;
 }
 
+std::vector<const Rule*> RuleSet::asks_of(const Request& request) const {
+  std::vector<const Rule*> asks;
+  for (const std::string& reading : readings_of(request.head.path()).paths) {
+    const std::string path = normal_form(reading);
+    index_.at(request.authority.host, path, [&](size_t position) {
+      const Rule& rule = rules_[position];
+      if (rule.effect == Effect::kAsk && matches(rule, request, {path, path})) {
+        asks.push_back(&rule);
+      }
+    });
+  }
+  std::ranges::sort(asks);
+  asks.erase(std::ranges::unique(asks).begin(), asks.end());
+  return asks;
+}
+
 bool RuleSet::path_matters(const Request& request) const {
   bool matters = false;
   for_each_rule_on(request.authority.host, [&](const Rule& rule) {

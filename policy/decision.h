@@ -61,6 +61,9 @@ class RuleSet {
   Decision decide_tunnel(Scheme scheme, const Authority& authority,
                          Mode mode = Mode::kEnforce) const;
 
+  // Every `ask` that matches any reading of the request's path, in their order.
+  std::vector<const Rule*> asks_of(const Request& request) const;
+
   // Those of every `allow` that would give the request marks, each once. A tunnel has no `head`.
   std::vector<QuotasPointer> quotas_of(Scheme scheme, const Authority& authority,
                                        const RequestHead* head) const;

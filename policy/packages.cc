@@ -12,23 +12,15 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-// The likeliest comes last. Empty for a path that is about no one package.
+// The ways in which one part of a path can name a package, the likeliest last.
 using Names = std::vector<std::string>;
+// Empty for a path that is about no one package.
+using Mentions = std::vector<Names>;
 
-// /NAME/..., /@SCOPE/NAME/..., or the same below /-/package. Other paths below /-/ are services.
-Names npm_names(std::string_view path) {
-  std::string_view first = take_until(path, '/');
-  if (first == "-") first = take_until(path, '/') == "package" ? take_until(path, '/') : "";
-  if (first.empty()) return {};
-  if (!first.starts_with('@')) return {std::string(first)};
-  return {fmt::format("{}/{}", first, take_until(path, '/'))};
-}
+std::string_view last_segment(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-// A wheel's name has no dash. A source archive's may, and so may its version.
-Names names_in_file(std::string_view file) {
-  if (file.find(".whl") != kNone || file.ends_with(".egg")) {
-    return {std::string(take_until(file, '-'))};
-  }
+// A name may have dashes, and so may a version.
+Names names_before_a_version(std::string_view file) {
   Names names;
   for (size_t dash = file.find('-'); dash != kNone; dash = file.find('-', dash + 1)) {
     if (dash + 1 < file.size() && is_digit(file[dash + 1])) {
@@ -39,12 +31,41 @@ Names names_in_file(std::string_view file) {
   return names;
 }
 
-Names pypi_names(std::string_view path) {
+// /NAME/..., /@SCOPE/NAME/..., or the same below /-/package. Other paths below /-/ are services.
+Mentions npm_mentions(std::string_view path) {
+  const std::string_view file = last_segment(path);
+  std::string_view name = take_until(path, '/');
+  if (name == "-") name = take_until(path, '/') == "package" ? take_until(path, '/') : "";
+  const std::string scope = name.starts_with('@') ? fmt::format("{}/", name) : "";
+  if (!scope.empty()) name = take_until(path, '/');
+  Mentions mentions;
+  if (!scope.empty() || !name.empty()) mentions.push_back({fmt::format("{}{}", scope, name)});
+  if (file.ends_with(".tgz") && file != name && !file.starts_with(fmt::format("{}-", name))) {
+    mentions.push_back(names_before_a_version(file));
+  }
+  return mentions;
+}
+
+// PyPI's own areas and devpi's. Any other index has its packages at the top.
+Mentions pypi_mentions(std::string_view path) {
+  static const Globs kWheels{"*.whl", "*.whl.metadata", "*.egg"};
+  static const Globs kArchives{"*.tar*", "*.tgz", "*.zip"};
+  static const Globs kIndexes{"simple", "+simple", "pypi", "project"};
+  std::string_view file = last_segment(path);
   const std::string_view area = take_until(path, '/');
-  if (path.empty()) return {};
-  if (area == "packages") return names_in_file(path.substr(path.rfind('/') + 1));
-  if (area != "simple" && area != "pypi" && area != "project") return {};
-  return {std::string(take_until(path, '/'))};
+  const bool is_wheel = matches_any(kWheels, file);
+  const bool is_file =
+      is_wheel || matches_any(kArchives, file) || (area == "packages" && !file.empty());
+  Mentions mentions;
+  // A wheel's name has no dash.
+  if (is_file) {
+    mentions.push_back(is_wheel ? Names{std::string(take_until(file, '-'))}
+                                : names_before_a_version(file));
+  }
+  const bool is_index = matches_any(kIndexes, area);
+  const std::string_view folder = is_index ? take_until(path, '/') : area;
+  if (!folder.empty() && (is_index || !is_file)) mentions.push_back({std::string(folder)});
+  return mentions;
 }
 
 Rule denying(std::string text, const std::string& source) {
@@ -97,15 +118,16 @@ const Rule* PackageRules::refusal(const Request& request) const {
 }
 
 const Rule* PackageRules::refusal_at(std::string_view path) const {
-  Names names = ecosystem_ == Ecosystem::kNpm ? npm_names(path) : pypi_names(path);
-  for (std::string& name : names) {
-    name = canonical_package(ecosystem_, name);
-    for (const auto& [glob, rule] : denied_) {
-      if (matches_glob(glob, name)) return &rule;
+  for (Names& names : ecosystem_ == Ecosystem::kNpm ? npm_mentions(path) : pypi_mentions(path)) {
+    for (std::string& name : names) {
+      name = canonical_package(ecosystem_, name);
+      for (const auto& [glob, rule] : denied_) {
+        if (matches_glob(glob, name)) return &rule;
+      }
     }
+    if (!allowed_.empty() && !matches_any(allowed_, names.back())) return &unlisted_;
   }
-  return names.empty() || allowed_.empty() || matches_any(allowed_, names.back()) ? nullptr
-                                                                                  : &unlisted_;
+  return nullptr;
 }
 
 const Rule* PackageRules::bar_to_tunnel(const Host& host) const {

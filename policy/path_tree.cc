@@ -68,9 +68,15 @@ void PathTree::Node::absorb(const Node& other) {
 void PathTree::add(std::string_view path) {
   // Past this, a site's paths are too many to be told apart.
   constexpr size_t kMaxAdded = 4096;
-  // A dot segment could lead anywhere, but then no narrow rule would have been of use.
   const size_t odd = is_plain_path(path) ? path.size() : first_oddity(path);
   const bool is_cut = odd < path.size();
+  // No star can stand for such a segment, so the path is kept as it is for as long as there is
+  // room.
+  if (is_cut && path.find('*') == std::string_view::npos) {
+    const std::string literal = literal_path(path);
+    if (odd_paths_.size() < kMaxNames) odd_paths_.insert(literal);
+    if (odd_paths_.contains(literal)) return;
+  }
   if (is_cut) path = path.substr(0, odd == 0 ? 0 : path.rfind('/', odd));
   Node* node = &root_;
   for (size_t depth = 0; !path.empty() && !node->takes_all_below; ++depth) {
@@ -101,6 +107,12 @@ std::vector<std::string> PathTree::patterns(size_t most) const {
     patterns.clear();
     root_.list("", depth, patterns);
     if (patterns.size() <= most) break;
+  }
+  for (const std::string& odd : odd_paths_) {
+    const auto covers = [&odd](std::string_view pattern) {
+      return pattern.ends_with("/**") && odd.starts_with(pattern.substr(0, pattern.size() - 2));
+    };
+    if (std::ranges::none_of(patterns, covers)) patterns.push_back(odd);
   }
   return patterns;
 }

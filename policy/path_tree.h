@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,8 @@ class PathTree {
 
   // A segment with a mask in it varies too, and so does one that looks like an id.
   void add(std::string_view path);
-  // Sorted, and at most `most`. "/**" stands for every path.
+  // At most `most`, and up to kMaxNames that servers read in several ways. "/**" stands for every
+  // path.
   std::vector<std::string> patterns(size_t most) const;
 
  private:
@@ -35,6 +37,7 @@ class PathTree {
   };
 
   Node root_;
+  std::set<std::string> odd_paths_;
   size_t branches_ = 0;
 };
 

@@ -15,6 +15,7 @@ import { sandboxLink } from "./records.js";
  * @property {string} url
  * @property {string[]} rules
  * @property {string[]} acts
+ * @property {string} asked
  * @property {string} expires
  * @property {number} body_bytes
  * @property {Preview} preview
@@ -37,6 +38,9 @@ function previewOf({ preview, body_bytes: bytes }) {
     preview.opens_a_stream && warn("This opens a connection. What goes through it is not shown."),
   ];
 }
+
+/** A question can be put twice about one request. @param {Approval} approval */
+const keyOf = ({ id, asked }) => `${id} ${asked}`;
 
 class Card {
   /** @param {Approval} approval */
@@ -124,16 +128,16 @@ export function approvals(root) {
   const refresh = async () => {
     /** @type {Approval[]} */
     const waiting = await call("GET", "approvals");
-    for (const listed of waiting.filter(({ id }) => !cards.has(id))) {
+    for (const listed of waiting.filter((each) => !cards.has(keyOf(each)))) {
       /** @type {Approval} */
       const whole = listed.preview.is_cut
         ? await call("GET", `approvals/${listed.id}`).catch(() => listed)
         : listed;
       const card = new Card(whole);
-      cards.set(listed.id, card);
+      cards.set(keyOf(listed), card);
       list.append(card.element);
     }
-    const ids = new Set(waiting.map(({ id }) => id));
+    const ids = new Set(waiting.map(keyOf));
     for (const [id, card] of cards) {
       if (card.isOpen && ids.has(id)) card.tick();
       else if (card.isOpen) card.close("plain", "no longer waiting");

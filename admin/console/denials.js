@@ -70,7 +70,11 @@ export function denials(root) {
   const card = h("section", { class: "card" });
   fill(
     root,
-    heading("Denials", "The last 500. One that only lacked a rule can be given one.", kind),
+    heading(
+      "Denials",
+      "The latest, with alike ones together. One that only lacked a rule can be given one.",
+      kind,
+    ),
     card,
   );
   const feeds = new Map(

@@ -5,6 +5,7 @@
 #include "admin/description.h"
 #include "admin/job.h"
 #include "base/text.h"
+#include "sandbox-launcher/channel/layout.h"
 
 namespace exeat::cli {
 namespace {
@@ -57,7 +58,9 @@ Result<admin::Delegation> command_for(std::string_view tool, const json::value& 
   const Result<void, admin::Fault> fits =
       admin::check_value(arguments, tool_named(tool)->at("inputSchema"));
   if (!fits) return Error{fits.error().message};
-  const std::string path = text_at(arguments, "path");
+  const std::string typed = text_at(arguments, "path");
+  const std::string path =
+      typed.starts_with("~/") ? fmt::format("{}{}", launcher::kRootHome, typed.substr(1)) : typed;
   if (tool == "read_file") return admin::reading_of(sandbox, path);
   // The model wrote it, and could as well with the shell. So it is no private file from the host.
   const bool writes = tool == "write_file";

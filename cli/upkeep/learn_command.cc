@@ -22,7 +22,6 @@ namespace exeat::cli {
 namespace {
 
 using config::Learner;
-using Verdict = PastRequest::Verdict;
 
 struct Lesson {
   std::shared_ptr<const config::Profile> current;
@@ -51,10 +50,10 @@ std::string rule_yaml(std::string_view effect, const Learner::Rule& rule) {
 std::string profile_yaml(const Lesson& lesson, const Learner::Proposal& proposal, bool only_new) {
   std::string text = fmt::format("  {}:\n", config::yaml_text(lesson.current->name));
   if (!proposal.presets.empty()) text += "    presets:\n";
-  for (const auto& [preset, credential, requests] : proposal.presets) {
-    const std::string item = credential.empty() ? preset->name
-                                                : fmt::format("{{preset: {}, credential: {}}}",
-                                                              preset->name, credential);
+  for (const auto& [preset, options, requests] : proposal.presets) {
+    const std::string item =
+        options.empty() ? preset->name
+                        : fmt::format("{{preset: {}, {}}}", preset->name, fmt::join(options, ", "));
     text += fmt::format("      - {}  # {}\n", item, counted(requests, "request"));
   }
   std::string rules;
@@ -82,20 +81,26 @@ json::object profile_json(const Lesson& lesson, const Learner::Proposal& proposa
 
 class School {
  public:
-  School(const config::Snapshot& snapshot, std::span<const config::Preset> presets,
-         const LearnOptions& options)
-      : snapshot_(snapshot), presets_(presets), options_(options) {}
+  School(const config::Snapshot& snapshot, PastProfiles& profiles,
+         std::span<const config::Preset> presets, const LearnOptions& options)
+      : snapshot_(snapshot), profiles_(profiles), presets_(presets), options_(options) {}
 
   void add(const PastRequest& request) {
-    if (request.verdict == Verdict::kDeny && !request.lacked_a_rule) return;
+    if (!request.went_out && !request.lacked_a_rule) return;
     Lesson& lesson = lesson_for(request.profile);
     const config::Answer today =
         config::answer_to(request.question, *lesson.current, snapshot_.origins);
-    const policy::Rule* const rule = today.is_observed ? nullptr : today.allowed_by;
+    const policy::Rule* rule = today.is_observed ? nullptr : today.allowed_by;
     if (today.reason == "denied_by_rule" || (options_.only_new && rule != nullptr)) return;
     if (request.lacked_a_rule && !options_.takes_denied) {
       ++denied_;
       return;
+    }
+    // It may have gone by a flag or an added rule, with marks of its own.
+    const config::Profile& own = profiles_.of(request);
+    if (rule == nullptr && &own != lesson.current.get()) {
+      const config::Answer then = config::answer_to(request.question, own, snapshot_.origins);
+      if (!then.is_observed) rule = then.allowed_by;
     }
     ++lesson.requests;
     lesson.learner.add(request.question, rule, request.credential);
@@ -116,6 +121,7 @@ class School {
   }
 
   const config::Snapshot& snapshot_;
+  PastProfiles& profiles_;
   std::span<const config::Preset> presets_;
   const LearnOptions& options_;
   std::map<std::string, Lesson, std::less<>> lessons_;
@@ -128,9 +134,9 @@ Result<int> learn(const Context& context, const LearnOptions& options) {
   const auto snapshot =
       EXEAT_TRY(context.config_was_named ? load_config(context) : load_live_config(context));
   const std::span<const config::Preset> presets = EXEAT_TRY(config::all_presets());
-  School school(*snapshot, options.without_presets ? presets.first(0) : presets, options);
-  EXEAT_TRY(read_past(context, options.past,
-                      {[&school](const PastRequest& request) { school.add(request); }}));
+  PastProfiles past(*snapshot, EXEAT_TRY(added_rules(context)));
+  School school(*snapshot, past, options.without_presets ? presets.first(0) : presets, options);
+  EXEAT_TRY(read_past(context, options.past, past, std::bind_front(&School::add, &school)));
 
   std::string yaml;
   json::array profiles;

@@ -82,7 +82,7 @@ void add_approval_commands(CommandTree& tree, AnswerOptions& options) {
     app->add_option("id", options.id, "The request's id")->required();
   }
   approve.add_flag("--for-sandbox", options.for_sandbox,
-                   "Also let this sandbox's later requests pass the rule that held it");
+                   "Also let this sandbox's later requests pass the rules that held it");
   deny.add_option("--message", options.message, "Tell the agent this");
 }
 

@@ -14,15 +14,12 @@
 #include "cli/output.h"
 #include "cli/upkeep/commands.h"
 #include "cli/upkeep/past.h"
-#include "config/additions.h"
-#include "config/amendments.h"
 #include "config/load.h"
 
 namespace exeat::cli {
 namespace {
 
 using Verdict = PastRequest::Verdict;
-using ProfilePointer = std::shared_ptr<const config::Profile>;
 
 // Requests to one host that change in one way, by one rule.
 struct Change {
@@ -41,41 +38,21 @@ struct Sample {
   std::string id;
 };
 
-// What `run` added for a sandbox. The log has the names of its secrets, and not their hosts.
-struct Launch {
-  config::Additions additions;
-  std::vector<std::string> secrets;
-};
-
 std::string outcome_of(std::string_view verdict, std::string_view credential) {
   return credential.empty() ? std::string(verdict) : fmt::format("{} with {}", verdict, credential);
 }
 
 class Replay {
  public:
-  Replay(const config::Snapshot& snapshot, std::vector<store::RuleRow> added)
-      : snapshot_(snapshot), added_(std::move(added)) {}
-
-  void note_launch(const json::value& record) {
-    Launch launch{{.allow = texts_at(record, "allow"), .presets = texts_at(record, "presets")},
-                  texts_at(record, "secrets")};
-    if (!launch.additions.empty() || !launch.secrets.empty()) {
-      launches_[text_at(record, "sandbox")] = std::move(launch);
-    }
-  }
+  Replay(const config::Origins& origins, PastProfiles& profiles)
+      : origins_(origins), profiles_(profiles) {}
 
   void add(const PastRequest& request) {
     ++requests_;
-    const auto found = launches_.find(request.sandbox);
-    const Launch* const launch = found != launches_.end() ? &found->second : nullptr;
     const config::Answer answer =
-        config::answer_to(request.question, profile_for(request, launch), snapshot_.origins);
-    const bool has_own_key =
-        launch != nullptr && std::ranges::count(launch->secrets, request.credential) > 0;
-    if (has_own_key && (answer.reason == "no_rule" || answer.decision == "allow")) return;
-    // A person may have been asked for a reason that no rule on heads shows: marks, or a body.
-    if (request.verdict == Verdict::kAsk && answer.decision == "allow" &&
-        may_be_asked(request, answer)) {
+        config::answer_to(request.question, profiles_.of(request), origins_);
+    if (profiles_.had_own_key(request) &&
+        (answer.reason == "no_rule" || answer.decision == "allow")) {
       return;
     }
 
@@ -123,38 +100,8 @@ class Replay {
   }
 
  private:
-  bool may_be_asked(const PastRequest& request, const config::Answer& answer) const {
-    const auto profile = snapshot_.profile(request.profile);
-    if (!profile) return false;
-    return (*profile)->rules.reads_bodies_on(request.question.authority.host) ||
-           ((*profile)->trifecta == policy::Trifecta::kAsk && !answer.safe_outlet);
-  }
-
-  const config::Profile& profile_for(const PastRequest& request, const Launch* launch) {
-    const bool has_own_rules =
-        std::ranges::count(added_, request.sandbox, &store::RuleRow::sandbox) > 0;
-    std::string key = fmt::format("{} {}", request.profile, has_own_rules ? request.sandbox : "");
-    if (launch != nullptr) {
-      key += fmt::format("\n{}\n\n{}", fmt::join(launch->additions.allow, "\n"),
-                         fmt::join(launch->additions.presets, "\n"));
-    }
-    ProfilePointer& kept = profiles_[key];
-    if (kept) return *kept;
-    // One that has left the config allows nothing, as on a reload.
-    Result<ProfilePointer> profile = snapshot_.profile(request.profile);
-    if (profile && launch != nullptr) {
-      profile = config::extend(**profile, launch->additions, {}, snapshot_.credentials);
-    }
-    kept = profile
-               ? config::amend(*profile, added_, request.sandbox, snapshot_.credentials, wall_now())
-               : std::make_shared<const config::Profile>();
-    return *kept;
-  }
-
-  const config::Snapshot& snapshot_;
-  std::vector<store::RuleRow> added_;
-  std::map<std::string, Launch, std::less<>> launches_;
-  std::map<std::string, ProfilePointer> profiles_;
+  const config::Origins& origins_;
+  PastProfiles& profiles_;
   std::map<Change, Sample> changes_;
   uint64_t requests_ = 0;
 };
@@ -166,10 +113,10 @@ Result<int> replay(const Context& context, const ReplayOptions& options) {
     return context.config_was_named ? load_config(context) : load_live_config(context);
   };
   const auto snapshot = EXEAT_TRY(options.file.empty() ? chosen() : config::load(options.file));
-  Replay replay(*snapshot, EXEAT_TRY(added_rules(context)));
-  const uint64_t left_out = EXEAT_TRY(read_past(
-      context, options.past,
-      {std::bind_front(&Replay::add, &replay), std::bind_front(&Replay::note_launch, &replay)}));
+  PastProfiles profiles(*snapshot, EXEAT_TRY(added_rules(context)));
+  Replay replay(snapshot->origins, profiles);
+  const uint64_t left_out =
+      EXEAT_TRY(read_past(context, options.past, profiles, std::bind_front(&Replay::add, &replay)));
   if (replay.requests() == 0 && !options.past.profile.empty()) {
     EXEAT_TRY(snapshot->profile(options.past.profile));
   }

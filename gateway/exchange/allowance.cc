@@ -4,6 +4,9 @@
 #include <chrono>
 #include <utility>
 
+#include "policy/header_name.h"
+#include "policy/query_keys.h"
+
 namespace exeat::gateway {
 namespace {
 
@@ -26,26 +29,43 @@ Allowance::Verdict verdict_of(const std::optional<Budgets::Excess>& excess) {
       .reason = Reason::kRateLimited, .message = limit + ' ' + advice, .retry_after = wait};
 }
 
+bool is_plain_read(const RequestHead& head) {
+  for (const Field field : head.fields) {
+    if (policy::is_method_override(field.name)) return false;
+  }
+  return (head.method == "GET" || head.method == "HEAD") && !head.body.follows &&
+         head.upgrade.empty() && policy::find_method_overrides(head.query()).empty();
+}
+
 }  // namespace
 
-std::unique_ptr<Allowance> Allowance::of(const config::Profile& profile, const Sandbox& sandbox,
-                                         const Target& target, const RequestHead& head) {
+std::vector<policy::QuotasPointer> Allowance::quotas_of(const config::Profile& profile,
+                                                        const Target& target,
+                                                        const RequestHead& head) {
   std::vector<policy::QuotasPointer> quotas =
       profile.rules.quotas_of(target.scheme, target.authority, target.is_tunnel ? nullptr : &head);
   if (profile.limits.quotas) quotas.push_back(profile.limits.quotas);
-  if (quotas.empty()) return nullptr;
-  return std::make_unique<Allowance>(std::move(quotas), sandbox.budgets, head);
+  return quotas;
 }
 
-Allowance::Allowance(std::vector<policy::QuotasPointer> quotas, Budgets& budgets,
-                     const RequestHead& head)
-    : quotas_(std::move(quotas)), budgets_(budgets), head_(head) {
-  const bool may_ask_a_model = head.method == "POST" || !head.upgrade.empty();
-  for (const policy::QuotasPointer& each : quotas_) {
-    counts_tokens_ |=
-        may_ask_a_model && std::ranges::count(each->each, policy::Quota::Measure::kTokens,
-                                              &policy::Quota::measure) > 0;
-  }
+void Allowance::hold_to(std::vector<policy::QuotasPointer> quotas, bool has_left, uint16_t status) {
+  if (quotas == quotas_) return;
+  const bool was_open = is_open_;
+  close();
+  quotas_ = std::move(quotas);
+  is_open_ = was_open || has_left;
+  if (is_open_) budgets_.adopt(quotas_);
+  paid_ = 0;
+
+  const bool counts = head_.method != "CONNECT" &&
+                      std::ranges::any_of(quotas_, [](const policy::QuotasPointer& each) {
+                        return std::ranges::count(each->each, policy::Quota::Measure::kTokens,
+                                                  &policy::Quota::measure) > 0;
+                      });
+  needs_tokens_ = counts && !is_plain_read(head_);
+  reads_tokens_ = needs_tokens_ || (counts && inspect::model::fetches_an_answer(head_.path()));
+  // Unlike a body, which may be compressed, a WebSocket can be read from its middle.
+  if (status == kSwitchingProtocols && !reader_) hear(ResponseHead{.status = status});
 }
 
 Allowance::Verdict Allowance::open() {
@@ -54,27 +74,28 @@ Allowance::Verdict Allowance::open() {
   const uint64_t head_bytes = head_.method.size() + head_.authority.size() + head_.target.size() +
                               head_.fields.lines().size();
   const uint64_t declared = head_.body.length.value_or(0);
-  EXEAT_TRY(verdict_of(budgets_.open(quotas_, head_bytes + unpaid_,
-                                     declared - std::min(declared, unpaid_), counts_tokens_,
-                                     wall_now())));
+  opened_ = wall_now();
+  EXEAT_TRY(
+      verdict_of(budgets_.open(quotas_, head_bytes + unpaid_,
+                               declared - std::min(declared, unpaid_), needs_tokens_, opened_)));
+  paid_ = head_bytes + unpaid_;
   is_open_ = true;
   return {};
 }
 
 Allowance::Verdict Allowance::send(size_t bytes) {
-  if (bytes == 0) return {};
-  if (is_open_) {
-    return verdict_of(budgets_.send(quotas_, bytes,
-                                    status_ == kSwitchingProtocols && counts_tokens_, wall_now()));
+  if (is_open_ && bytes > 0) {
+    EXEAT_TRY(verdict_of(budgets_.send(
+        quotas_, bytes, status_ == kSwitchingProtocols && needs_tokens_, wall_now())));
   }
-  unpaid_ += bytes;
+  (is_open_ ? paid_ : unpaid_) += bytes;
   return {};
 }
 
 void Allowance::hear(const ResponseHead& head) {
   if (head.is_interim()) return;
   status_ = head.status;
-  if (!counts_tokens_) return;
+  if (!reads_tokens_) return;
   const bool is_socket = status_ == kSwitchingProtocols;
   reader_.emplace(
       head.fields.joined("content-encoding"),
@@ -93,9 +114,10 @@ void Allowance::charge(uint64_t tokens) {
   }
 }
 
-void Allowance::settle(Trail& trail, bool was_sent, bool is_complete) {
+void Allowance::settle(Trail& trail, bool may_have_left, bool is_complete) {
+  if (is_open_ && !may_have_left) budgets_.refund(quotas_, paid_, opened_);
   const uint64_t reported = tokens_;
-  const bool may_have_cost = was_sent && counts_tokens_ && status_ < 300 &&
+  const bool may_have_cost = may_have_left && needs_tokens_ && status_ < 300 &&
                              status_ != kSwitchingProtocols &&
                              inspect::model::asks_a_model(head_.path());
   if (may_have_cost && (!is_complete || reported == 0)) {

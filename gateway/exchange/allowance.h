@@ -19,12 +19,15 @@ class Allowance : Pinned {
  public:
   using Verdict = Result<void, Denial>;
 
-  // Null if it has none. `sandbox` and `head` must outlive it.
-  static std::unique_ptr<Allowance> of(const config::Profile& profile, const Sandbox& sandbox,
-                                       const Target& target, const RequestHead& head);
-  Allowance(std::vector<policy::QuotasPointer> quotas, Budgets& budgets, const RequestHead& head);
+  static std::vector<policy::QuotasPointer> quotas_of(const config::Profile& profile,
+                                                      const Target& target,
+                                                      const RequestHead& head);
+  // Both must outlive it.
+  Allowance(Budgets& budgets, const RequestHead& head) : budgets_(budgets), head_(head) {}
   ~Allowance() { close(); }
 
+  // First, and after each change to the rules. `status` is that of the answer, if one has begun.
+  void hold_to(std::vector<policy::QuotasPointer> quotas, bool has_left, uint16_t status);
   // Once the request has passed all else, and before any of it leaves. Later calls do nothing.
   Verdict open();
   // For each piece of the body, before open() too, and before the piece can leave.
@@ -32,8 +35,8 @@ class Allowance : Pinned {
 
   void hear(const ResponseHead& head);
   void hear(std::string_view bytes);
-  // The request has ended. If it reached the origin, `trail` gets its tokens.
-  void settle(Trail& trail, bool was_sent, bool is_complete);
+  // The request has ended. `trail` gets its tokens.
+  void settle(Trail& trail, bool may_have_left, bool is_complete);
 
  private:
   void charge(uint64_t tokens);
@@ -44,10 +47,14 @@ class Allowance : Pinned {
   const RequestHead& head_;
   // Of the body, before open().
   uint64_t unpaid_ = 0;
+  uint64_t paid_ = 0;
+  WallTime opened_;
   uint64_t tokens_ = 0;
   std::optional<inspect::model::UsageReader> reader_;
   uint16_t status_ = 0;
-  bool counts_tokens_ = false;
+  // Whether it is refused for want of tokens, and whether its answer is read for them.
+  bool needs_tokens_ = false;
+  bool reads_tokens_ = false;
   bool is_open_ = false;
 };
 

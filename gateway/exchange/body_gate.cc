@@ -100,7 +100,7 @@ BodyGate::Verdict BodyGate::judge_acts() {
   if (decision.outcome == Outcome::kAllow) return {};
   trail_.rule = decision.rule->text;
   if (decision.outcome == Outcome::kAsk) {
-    ask_ = quote(*decision.rule);
+    asks_ = {quote(*decision.rule)};
     return {};
   }
   return denial_for(decision, printable(masked_act(inspector_, *decision.act)));

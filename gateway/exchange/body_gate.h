@@ -39,9 +39,9 @@ class BodyGate final : public inspect::ByteSink {
   void overhear(std::string_view whole_body);
 
   bool reads(policy::BodyFormat format) const;
-  // These two once it has passed. The second quotes an `ask` rule, or is empty.
+  // These two once it has passed. The second quotes the `ask` that holds it, if one does.
   const policy::Acts& acts() const { return acts_; }
-  const std::string& ask() const { return ask_; }
+  const std::vector<std::string>& asks() const { return asks_; }
   // Empty unless JSON-RPC has been refused.
   const policy::RpcCallers& callers() const { return callers_; }
   size_t footprint() const;
@@ -66,7 +66,7 @@ class BodyGate final : public inspect::ByteSink {
   size_t pushed_ = 0;  // Of `held_`, to `push_`.
   policy::Acts acts_;
   size_t acts_bytes_ = 0;
-  std::string ask_;
+  std::vector<std::string> asks_;
   policy::RpcCallers callers_;
 };
 

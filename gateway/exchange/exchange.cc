@@ -59,6 +59,7 @@ void Exchange::review() {
   } else if (const Passage::Verdict granted = check_grant(); !granted && !trail_.grant.empty()) {
     cut(granted.error());
   } else {
+    if (has_other_rules_) adopt_quotas();
     review_hold();
   }
 }
@@ -193,7 +194,7 @@ void Exchange::conclude(Ending ending, const Denial* denial) {
   trail_.bytes_sent = upload_.bytes_sent();
   trail_.duration = std::chrono::duration_cast<Duration>(Instant::clock::now() - trail_.started);
   if (allowance_) {
-    allowance_->settle(trail_, stage_ == Stage::kRelaying, ending == Ending::kComplete);
+    allowance_->settle(trail_, has_reached_origin_, ending == Ending::kComplete);
   }
   if (stage_ >= Stage::kRecording) {
     services_.counters.count_result(trail_, denial);

@@ -132,6 +132,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void judge(std::shared_ptr<const Keyring> keyring, const Approach& approach,
              std::optional<Denial> denial);
   Passage::Verdict check_standing();
+  void adopt_quotas();
   void keep_name() const;
   void invite_body();
   void on_request_data(std::string_view bytes);
@@ -148,6 +149,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
 
   // exchange_approval.cc: requests that wait for a person.
   bool needs_approval() const;
+  void note_what_holds();
   void hold();
   void petition();
   void on_ruling(const Ruling& ruling);
@@ -235,6 +237,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
 
   Stage stage_ = Stage::kUnlocking;
   bool has_other_rules_ = false;
+  bool has_reached_origin_ = false;
   uint8_t attempts_ = 0;
   uint8_t interim_heads_ = 0;
   // As the client has it: nothing in `withheld_` counts.

@@ -17,9 +17,18 @@ bool Exchange::needs_approval() const {
   return !passage_->asking_rules().empty() || marks_need_approval();
 }
 
+void Exchange::note_what_holds() {
+  const std::vector<std::string> rules = passage_->asking_rules();
+  trail_.held_by.clear();
+  if (passage_->head_ask_count() > 0) trail_.held_by.emplace_back("head");
+  if (passage_->head_ask_count() < rules.size()) trail_.held_by.emplace_back("body");
+  if (marks_need_approval()) trail_.held_by.emplace_back("marks");
+}
+
 // All of the body is here before anybody is asked, so what is approved is what is sent.
 void Exchange::hold() {
   const config::Limits& limits = profile_->limits;
+  note_what_holds();
   if (!hold_) hold_ = std::make_unique<Hold>(sandbox());
   if (!hold_->charge.set(1, limits.held)) {
     return refuse({.reason = Reason::kRateLimited,
@@ -52,6 +61,7 @@ void Exchange::petition() {
     petition.outlet = config::outlet_of(target.scheme, target.authority);
     petition.marks = story_of_marks();
   }
+  note_what_holds();
   stage_ = Stage::kHeld;
   silence_.start(timeout);
   services_.registrar.ask(std::move(petition), [&loop = services_.loop,

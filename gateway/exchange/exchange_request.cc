@@ -62,10 +62,18 @@ void Exchange::judge(std::shared_ptr<const Keyring> keyring, const Approach& app
   if (answer_in_place_of_origin()) return drain();
   if (!passes(passage.admit(head_)) || !passes(check_trifecta()) || !passes(check_grant())) return;
   if (passage.target().scheme == Scheme::kTcp) keep_name();
-  allowance_ = Allowance::of(*profile_, sandbox(), passage.target(), head_);
+  adopt_quotas();
   stage_ = Stage::kCollecting;
   invite_body();
   borrow_if_judged();
+}
+
+void Exchange::adopt_quotas() {
+  std::vector<policy::QuotasPointer> quotas =
+      Allowance::quotas_of(*standing_->profile, passage_->target(), head_);
+  if (quotas.empty() && !allowance_) return;
+  if (!allowance_) allowance_ = std::make_unique<Allowance>(sandbox().budgets, head_);
+  allowance_->hold_to(std::move(quotas), stage_ >= Stage::kHeld, trail_.status);
 }
 
 Passage::Verdict Exchange::check_standing() {
@@ -178,6 +186,7 @@ void Exchange::on_origin(OriginConnection& connection) {
         {Reason::kCredentialUnavailable, fmt::format("was not sent: {}.", stream.error().message)});
   }
   stage_ = Stage::kRelaying;
+  has_reached_origin_ = true;
   origin_ = *stream;
   if (!head_.body.follows) return;
   upload_.connect(*origin_);

@@ -70,7 +70,7 @@ Passage::Verdict Passage::admit(RequestHead& head) {
   }
   rule_ = decision.allowed_by;
   trail_.is_observed = decision.is_observed();
-  if (decision.outcome == Outcome::kAsk) head_ask_ = quote(*decision.rule);
+  if (decision.outcome == Outcome::kAsk) note_asks(asks_of(*profile_, decision, head), head_asks_);
   marks_ = decision.marks;
   is_safe_outlet_ = rule_->safe_outlet;
   if (rule_->inspection) scan_with(profile_->detectors_for(*rule_));
@@ -101,19 +101,31 @@ policy::Decision Passage::decide(const config::Profile& profile, const RequestHe
   return profile.decide({target_.scheme, target_.authority, head});
 }
 
+std::vector<const policy::Rule*> Passage::asks_of(const config::Profile& profile,
+                                                  const policy::Decision& decision,
+                                                  const RequestHead& head) const {
+  if (decision.outcome != Outcome::kAsk) return {};
+  if (target_.is_tunnel) return {decision.rule};
+  return profile.rules.asks_of({target_.scheme, target_.authority, head});
+}
+
 std::vector<std::string> Passage::asking_rules() const {
-  std::vector<std::string> rules;
-  if (!head_ask_.empty()) rules.push_back(head_ask_);
-  if (std::string ask = body_ask_.value_or(gate_ ? gate_->ask() : ""); !ask.empty()) {
-    rules.push_back(std::move(ask));
+  std::vector<std::string> rules = head_asks_;
+  if (gate_ || body_asks_) {
+    std::ranges::copy(body_asks_ ? *body_asks_ : gate_->asks(), std::back_inserter(rules));
   }
   return rules;
 }
 
-bool Passage::note_ask(const policy::Rule* ask, std::string& asking) const {
-  const std::string quoted = ask != nullptr ? quote(*ask) : "";
-  if (!is_released_) asking = quoted;
-  return quoted.empty() || quoted == asking;
+bool Passage::note_asks(std::span<const policy::Rule* const> asks,
+                        std::vector<std::string>& asking) const {
+  if (is_released_) {
+    return std::ranges::all_of(
+        asks, [&](const policy::Rule* ask) { return std::ranges::count(asking, quote(*ask)) > 0; });
+  }
+  asking.clear();
+  for (const policy::Rule* const ask : asks) asking.push_back(quote(*ask));
+  return true;
 }
 
 Passage::Verdict Passage::prepare_upgrade(RequestHead& head) {
@@ -193,7 +205,7 @@ bool Passage::carry_on_under(const config::Profile& profile, const RequestHead& 
 const policy::Rule* Passage::rule_to_carry_on(const config::Profile& profile,
                                               const RequestHead& head) {
   const policy::Decision now = decide(profile, head);
-  if (!now.may_go() || !note_ask(now.outcome == Outcome::kAsk ? now.rule : nullptr, head_ask_)) {
+  if (!now.may_go() || !note_asks(asks_of(profile, now, head), head_asks_)) {
     return nullptr;
   }
   const policy::Rule& allow = *now.allowed_by;

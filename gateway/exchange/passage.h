@@ -48,6 +48,8 @@ class Passage : Pinned {
   // The `ask` rules that hold it, quoted. Until release(), a reload can change them; from then on,
   // one more of them ends the request.
   std::vector<std::string> asking_rules() const;
+  // How many of those, at their front, are not about the body.
+  size_t head_ask_count() const { return head_asks_.size(); }
   void release() { is_released_ = true; }
   const inspect::Inspector& inspector() const { return inspector_; }
 
@@ -97,8 +99,11 @@ class Passage : Pinned {
 
   // passage.cc: whether the request may go.
   policy::Decision decide(const config::Profile& profile, const RequestHead& head) const;
-  // `ask` may be null. False if it is too late to ask about it.
-  bool note_ask(const policy::Rule* ask, std::string& asking) const;
+  std::vector<const policy::Rule*> asks_of(const config::Profile& profile,
+                                           const policy::Decision& decision,
+                                           const RequestHead& head) const;
+  // False if it is too late to ask about one of them.
+  bool note_asks(std::span<const policy::Rule* const> asks, std::vector<std::string>& asking) const;
   Verdict prepare_upgrade(RequestHead& head);
   Verdict check_upgrade(const policy::RuleSet& rules, const policy::Rule& allow,
                         std::string_view offered) const;
@@ -151,10 +156,9 @@ class Passage : Pinned {
   Target target_;
   const policy::Rule* rule_ = nullptr;
   policy::Marks marks_;
-  // Quoted, and empty if there is none. The gate knows of one for the body, unless a reload has
-  // come.
-  std::string head_ask_;
-  std::optional<std::string> body_ask_;
+  // Quoted. The gate knows of those for the body, unless a reload has come.
+  std::vector<std::string> head_asks_;
+  std::optional<std::vector<std::string>> body_asks_;
   bool is_released_ = false;
   bool is_safe_outlet_ = false;
   Route::Protocol protocol_ = Route::Protocol::kHttp;

@@ -87,9 +87,9 @@ bool Passage::body_is_allowed_by(const config::Profile& profile, const policy::R
     decision = rules->decide(*acts);
   }
   const bool asks = decision.outcome == Outcome::kAsk;
-  if (!body_ask_) body_ask_ = gate_ ? gate_->ask() : "";
+  if (!body_asks_) body_asks_ = gate_ ? gate_->asks() : std::vector<std::string>();
   return (asks || decision.outcome == Outcome::kAllow) &&
-         note_ask(asks ? decision.rule : nullptr, *body_ask_);
+         note_asks({&decision.rule, asks ? 1U : 0U}, *body_asks_);
 }
 
 const policy::RpcCallers* Passage::refused_callers() const {

@@ -17,9 +17,11 @@ constexpr size_t kMaxUnpackedBytes = size_t{16} << 20U;
 
 // Their values are keys in no shape that a detector need know.
 bool holds_a_key(std::string_view name) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"authorization", "cookie", "x-api-key", "api-key", "x-goog-api-key", "private-token"});
-  return std::ranges::count(kNames, to_lower(name)) > 0;
+  constexpr auto kParts = std::to_array<std::string_view>(
+      {"auth", "cookie", "key", "passw", "secret", "session", "token"});
+  const std::string lower = to_lower(name);
+  return std::ranges::any_of(
+      kParts, [&](std::string_view part) { return lower.find(part) != std::string::npos; });
 }
 
 void show_fields(const Fields& fields, std::string_view suffix, const inspect::Inspector& inspector,

@@ -69,6 +69,7 @@ void add_request(audit::Record& record, const Trail& trail, const Sandbox& sandb
   record.text_or_null("path", trail.path)
       .text_or_null("rule", trail.rule)
       .text("config", trail.config_revision);
+  if (!trail.held_by.empty()) record.texts("held_by", trail.held_by);
   if (trail.act_count == 0) return;
   record.texts("acts", trail.acts).number("act_count", static_cast<int64_t>(trail.act_count));
 }

@@ -53,6 +53,8 @@ struct Trail {
   uint32_t secret_version = 0;
   // The id of the grant that it goes under.
   std::string grant;
+  // Of "head" and "body", for `ask` rules, and "marks".
+  std::vector<std::string> held_by;
   std::string approved_by;
   // No rule allows it, and its profile only observes.
   bool is_observed = false;

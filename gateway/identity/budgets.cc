@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <utility>
 
 namespace exeat::gateway {
@@ -81,6 +82,30 @@ std::optional<Budgets::Excess> Budgets::send(AllQuotas all, uint64_t bytes, bool
 void Budgets::add_tokens(AllQuotas all, uint64_t tokens, WallTime now) {
   const std::scoped_lock lock(mutex_);
   add(all, {0, 0, tokens}, now);
+}
+
+void Budgets::adopt(AllQuotas all) {
+  const std::scoped_lock lock(mutex_);
+  for (const policy::QuotasPointer& quotas : all) {
+    open_[quotas->owner] += quotas->connections ? 1 : 0;
+  }
+}
+
+void Budgets::refund(AllQuotas all, uint64_t bytes, WallTime since) {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string_view> names;
+  for (const policy::QuotasPointer& quotas : all) {
+    for (const Quota& quota : quotas->each) {
+      const auto found = accounts_.find(quota.account);
+      if (quota.measure != Quota::Measure::kBytesSent || found == accounts_.end() ||
+          !names.insert(quota.account).second) {
+        continue;
+      }
+      // A period that has begun since was never charged for them.
+      if (found->second.began <= since) found->second.used -= std::min(bytes, found->second.used);
+      found->second.has_changed = true;
+    }
+  }
 }
 
 void Budgets::close(AllQuotas all) {

@@ -32,9 +32,12 @@ class Budgets : Pinned {
   // Counts a request that has sent `bytes` and has said that it will send `more`, or else nothing.
   std::optional<Excess> open(AllQuotas all, uint64_t bytes, uint64_t more, bool needs_tokens,
                              WallTime now);
-  // These three are for a request that has been opened.
+  // For one that was under way before these quotas came. It is counted only as open.
+  void adopt(AllQuotas all);
+  // These are for a request that has been opened.
   std::optional<Excess> send(AllQuotas all, uint64_t bytes, bool needs_tokens, WallTime now);
   void add_tokens(AllQuotas all, uint64_t tokens, WallTime now);
+  void refund(AllQuotas all, uint64_t bytes, WallTime since);
   void close(AllQuotas all);
 
   uint64_t used(const policy::Quota& quota, WallTime now) const;

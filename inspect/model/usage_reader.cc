@@ -114,6 +114,11 @@ bool UsageReader::read_report(std::string_view rest) {
   return true;
 }
 
+bool fetches_an_answer(std::string_view path) {
+  const std::string plain = to_lower(percent_decode(path));
+  return plain.find("/responses/") != kNone || plain.find("/interactions/") != kNone;
+}
+
 bool asks_a_model(std::string_view path) {
   const std::string plain = to_lower(percent_decode(path));
   const auto has = [&plain](std::string_view part) { return plain.find(part) != kNone; };

@@ -53,5 +53,7 @@ class UsageReader : Pinned {
 
 // Whether a POST to this path asks a model for something that is paid for in tokens.
 bool asks_a_model(std::string_view path);
+// Whether a GET of it gives an answer that was made in the background, with its report.
+bool fetches_an_answer(std::string_view path);
 
 }  // namespace exeat::inspect::model

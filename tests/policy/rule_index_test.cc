@@ -70,7 +70,11 @@ TEST_CASE("paths are summed up no more widely than it takes") {
         Paths{"/c/*", "/issues/*/comments"});
   CHECK(summed_up({"/key/ghp_********/x"}) == Paths{"/key/*/x"});
   CHECK(summed_up({"/a/b/c", "/a/b/d", "/a/e", "/f"}, 2) == Paths{"/a/**", "/f"});
-  CHECK(summed_up({"/pkg/@scope%2fname/x"}) == Paths{"/pkg/**"});
+  CHECK(summed_up({"/pkg/@scope%2fname/1", "/form;a=1"}) ==
+        Paths{"/form;a=1", "/pkg/@scope%2fname/1"});
+  Paths scoped;
+  for (int i = 0; i < 9; ++i) scoped.push_back(fmt::format("/pkg/@scope%2f{}", i));
+  CHECK(summed_up(scoped) == Paths{"/pkg/**"});
   CHECK(summed_up({"/{a}"}) == Paths{"/%7Ba%7D"});
 }
 

@@ -171,7 +171,10 @@ def test_a_command_has_its_streams_its_status_and_its_callers_name(lab, admin):
         (3, "exited"),
     )
     assert run(admin, box, "sleep", "60", timeout="200ms")[2] == (125, "timeout")
-    assert admin.refusal("POST", f"{box}/exec", {"command": ["true"], "grants": ["nope"]})[0] == 400
+    assert admin.refusal("POST", f"{box}/exec", {"command": ["true"], "grants": ["nope"]}) == (
+        400,
+        "grants",
+    )
     for kind, members in (("sandbox", {"action": "launched"}), ("command", {})):
         assert lab.exeat.record(kind, **members)["actor"] == "token admin"
 

@@ -88,7 +88,7 @@ def test_the_preview_is_masked_unpacked_and_only_text(lab, api):
     profile = {"detectors": {"tokens": "log"}}
     sandbox = lab.serve("api.test", ASK, profile=profile).register()
     text = b"key=" + TOKEN + b"\n\x1b[2Jid          FORGED\n\xe2\x80\xae"
-    headers = {"content-encoding": "gzip", "authorization": "Bearer in-no-known-shape"}
+    headers = {"content-encoding": "gzip", "x-vault-token": "in-no-known-shape"}
     begin(sandbox, f"/x?t={TOKEN.decode()}", gzip.compress(text), headers=headers)
     [held] = api.waiting()
     shown = lab.exeat.run("approvals", "show", held["id"]).stdout
@@ -106,7 +106,7 @@ def test_approving_for_a_sandbox_frees_its_like_and_lifts_no_other_rule(lab, api
     first = begin(sandbox, "/1")
     [held] = api.waiting()
     second, prod, others = begin(sandbox, "/2"), begin(sandbox, "/prod/db"), begin(other, "/3")
-    api.waiting(4)
+    assert [len(each["rules"]) for each in api.waiting(4) if each["path"] == "/prod/db"] == [2]
 
     lab.exeat.run("approvals", "approve", held["id"], "--for-sandbox")
     assert first.response().status == second.response().status == 200

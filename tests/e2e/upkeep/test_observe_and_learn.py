@@ -185,3 +185,46 @@ def test_check_tries_the_examples_as_if_the_profile_enforced(lab, example, compl
     lab.configure(API_RULE, {"ask": "DELETE api.test"}, profile=profile, credentials=API_CREDENTIAL)
     done = lab.exeat.run("check", status=1 if complaint else 0)
     assert complaint in done.stderr if complaint else "1 example, as expected" in done.stdout
+
+
+def test_what_a_person_did_not_approve_is_never_learned(lab):
+    lab.origin("a.test")
+    gateway = lab.serve(profile={"trifecta": "ask", **OBSERVE}, approvals={"timeout": "10ms"})
+    gateway.register().get("a.test/fine")
+    assert gateway.register("--mark", "private,untrusted").post("a.test/out", b"x").status == 403
+    assert learned(lab.exeat, "--denied") == {"rules": [{"allow": "GET a.test/fine"}]}
+
+
+def test_learned_rules_keep_the_marks_and_limits_of_every_rule_that_had_a_say(lab):
+    lab.origin("a.test"), lab.origin("b.test"), lab.origin("pypi.org")
+    payroll = {"allow": "a.test/hr/**", "marks": ["private"], "limits": {"rate": "9/h"}}
+    pypi = {"preset": "pypi", "limits": {"rate": "5/m"}}
+    sandbox = lab.serve("a.test", payroll, profile={"presets": [pypi]}).register()
+    rule = lab.exeat.json("allow", "b.test", "--sandbox", sandbox.id, "--mark", "untrusted")
+    for url in ("b.test/x", "pypi.org/simple/a/", "a.test/hr/pay"):
+        assert sandbox.get(url).status == 200
+    lab.exeat.run("rules", "rm", rule["id"])
+    assert learned(lab.exeat) == {
+        "presets": [pypi],
+        "rules": [
+            {"allow": "GET a.test/hr/pay"},
+            payroll,
+            {"allow": "GET b.test/x", "marks": ["untrusted"]},
+        ],
+    }
+    assert lab.exeat.json("replay")["changes"] == []
+    assert "knows no sandbox" in lab.exeat.run("replay", "--sandbox", "typo", status=1).stderr
+
+
+def test_replay_shows_an_ask_that_is_gone_and_not_an_approval_for_a_sandbox(lab, api):
+    lab.origin()
+    sandbox = lab.serve(
+        "api.test", {"ask": "DELETE api.test"}, profile={"trifecta": "ask"}
+    ).register()
+    call = sandbox.connect().start("DELETE", "/1", end=True)
+    lab.exeat.run("approvals", "approve", api.waiting()[0]["id"], "--for-sandbox")
+    assert call.response().status == sandbox.request("DELETE", "api.test/2").status == 200
+    assert lab.exeat.json("replay")["changes"] == []
+    lab.configure("api.test", profile={"trifecta": "ask"})
+    [change] = lab.exeat.json("replay")["changes"]
+    assert (change["requests"], change["before"], change["after"]) == (1, "ask", "allow")

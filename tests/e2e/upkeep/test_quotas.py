@@ -148,6 +148,37 @@ def test_no_more_bytes_leave_than_the_limit_by_body_url_stream_or_tunnel(lab):
     assert (result["reason"], result["bytes_sent"]) == ("rate_limited", 6000)
 
 
+def test_a_request_that_never_leaves_costs_no_bytes(lab):
+    lab.origin()
+    limits = {"limits": {"bytes_sent": "10kB"}}
+    sandbox = lab.serve(
+        "api.test", {"ask": "api.test/held"}, profile=limits, approvals={"timeout": "10ms"}
+    ).register()
+    statuses = [
+        sandbox.post(f"api.test/{path}", b"x " * 4000).status for path in ("held", "held", "a", "b")
+    ]
+    assert statuses == [403, 403, 200, 429]
+
+
+def test_a_limit_that_a_reload_brings_holds_for_an_open_tunnel(lab):
+    lab.tcp_server("db.test")
+    with lab.serve("tcp://db.test:1").register().tunnel("db.test:1") as sock:
+        lab.reload({"allow": "tcp://db.test:1", "limits": {"bytes_sent": "1kB", "connections": 1}})
+        sock.sendall(b"x" * 5000)
+        assert lab.exeat.record("result")["reason"] == "rate_limited"
+
+
+def test_an_answer_from_the_background_counts_and_no_other_method_gets_round_the_limit(lab):
+    origin = lab.origin()
+    origin.route("/v1/responses/r1")(lambda exchange: exchange.respond(ANSWERS["anthropic"]))
+    sandbox = lab.serve("api.test", profile={"limits": {"tokens": 500}}).register()
+    assert sandbox.get("api.test/v1/responses/r1").status == 200
+    assert (
+        sandbox.get("api.test/v1/responses", {"x-http-method-override": "POST"}).outcome == LIMITED
+    )
+    assert sandbox.request("PUT", "api.test/v1/responses", body=b"{}").outcome == LIMITED
+
+
 @pytest.mark.parametrize("coding", ["identity", "gzip"])
 @pytest.mark.parametrize("kind", ANSWERS)
 def test_tokens_are_read_from_the_providers_usage(lab, kind, coding):
@@ -210,7 +241,14 @@ def installer(shared_lab):
             "deny": ["@types/evil"],
             "registries": ["mirror.test/npm"],
         },
-        "pypi": {"deny": ["Evil.Package"], "registries": ["https://mirror.test/py/simple/"]},
+        "pypi": {
+            "deny": ["Evil.Package"],
+            "registries": [
+                "https://mirror.test/py/simple/",
+                "mirror.test/dev/+simple",
+                "mirror.test/whl",
+            ],
+        },
     }
     return shared_lab.serve(
         "mirror.test", profile={"presets": ["npm", "pypi"], "packages": packages}
@@ -243,6 +281,12 @@ def installer(shared_lab):
         ),
         ("files.pythonhosted.org/packages/source/e/x/evil-package-1.0-2.tar.gz", False),
         ("mirror.test/py/simple/evil-package/", False),
+        ("mirror.test/dev/+simple/evil-package/", False),
+        ("mirror.test/dev/+f/ab/evil_package-1.0-py3-none-any.whl", False),
+        ("mirror.test/whl/evil-package/", False),
+        ("mirror.test/whl/cpu/torch-2.0-py3-none-any.whl", True),
+        ("registry.npmjs.org/react/-/left-pad-1.0.0.tgz", False),
+        ("registry.npmjs.org/@types/node/-/node-20.0.0.tgz", True),
     ],
 )
 def test_packages_are_allowed_and_denied_by_name(installer, url, is_allowed):
@@ -255,6 +299,12 @@ def test_packages_are_allowed_and_denied_by_name(installer, url, is_allowed):
         ({"limits": {"rate": 100}}, "write it like 100/minute"),
         ({"limits": {"rate": "0/s"}}, "write it like 100/minute"),
         ({"limits": {"rate": None}}, "has no value"),
+        ({"limits": {"tokens": "1,5M"}}, "write it like 2M/hour"),
+        ({"limits": {"rate": "1.9/s"}}, "write it like 100/minute"),
+        (
+            {"rules": [{"allow": "a.test", "intercept": False, "limits": {"tokens": 9}}]},
+            "in a tunnel",
+        ),
         ({"limits": {"tokens": "lots"}}, "write it like 2M/hour"),
         ({"limits": {"bytes_sent": "1GB/fortnight"}}, "write it like 10MiB/hour"),
         ({"limits": {"rate": ["1/m", "2/60s"]}}, "two limits for one period"),
