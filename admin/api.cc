@@ -11,6 +11,7 @@
 #include "base/diagnostics.h"
 #include "base/encoding.h"
 #include "gateway/gateway.h"
+#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

@@ -9,6 +9,7 @@
 #include "admin/routes.h"
 #include "base/encoding.h"
 #include "base/http_message.h"
+#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/url.h"
+#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

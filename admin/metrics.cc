@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/version.h"
+#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

@@ -19,6 +19,7 @@
 #include "config/warnings.h"
 #include "gateway/gateway.h"
 #include "policy/path_tree.h"
+#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

@@ -15,6 +15,7 @@
 #include "base/ascii.h"
 #include "config/embedded_files.h"
 #include "gateway/gateway.h"
+#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

@@ -6,6 +6,7 @@
 #include "base/ascii.h"
 #include "base/host.h"
 #include "base/text.h"
+#include <fmt/format.h>
 
 namespace exeat::audit {
 

@@ -130,7 +130,8 @@ def reloads_under_load(running: Running, _scale: float) -> float:
 
     def keep_reloading() -> None:
         try:
-            while not done.is_set():
+            # A reload ends the connections to origins, so with no pause only handshakes are left.
+            while not done.wait(0.1):
                 proxy.reload()
                 reloads.append(None)
         except BenchError as error:

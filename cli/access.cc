@@ -10,6 +10,7 @@
 #include "config/load.h"
 #include "gateway/control/stored_authority.h"
 #include "gateway/gateway.h"
+#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

@@ -65,7 +65,7 @@ Words from_config(const Home& home, std::string_view kind) {
 
 // `group` is the command's first word, and `name` the option's, with no dashes.
 Words values_for(const CLI::Option& option, const std::string& group, const Home& home) {
-  const std::string name = option.get_single_name();
+  const std::string& name = option.get_single_name();
   Words words;
   // CLI11 describes a choice as "TEXT:{a,b}".
   const std::string type = option.get_type_name();

@@ -11,6 +11,7 @@
 #include "config/additions.h"
 #include "config/amendments.h"
 #include "config/question.h"
+#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

@@ -11,6 +11,7 @@
 #include "config/preset_use.h"
 #include "config/rules.h"
 #include "policy/body/body_pattern.h"
+#include <fmt/format.h>
 
 namespace exeat::config {
 namespace {
@@ -137,15 +138,17 @@ void Learner::add_rules(const Key& key, const Group& group, std::vector<Rule>& r
   if (key.rule != nullptr && (key.rule->pattern.body || key.rule->quotas)) {
     return rules.push_back({key.rule->text, options, group.requests});
   }
-  const bool may_head = key.rule == nullptr || key.rule->pattern.lists_method("HEAD");
-  const bool may_get = key.rule == nullptr || key.rule->pattern.lists_method("GET");
+  if (group.paths.contains("CONNECT")) return rules.push_back({key.site, options, group.requests});
+  const auto may = [&key](std::string_view method) {
+    return key.rule == nullptr || key.rule->pattern.lists_method(method);
+  };
   std::map<std::string, std::vector<std::string>> methods_by_path;
   for (const auto& [method, paths] : group.paths) {
-    if (method == "CONNECT") return rules.push_back({key.site, options, group.requests});
+    std::vector<std::string> names;
+    if (method != "GET" || may("GET")) names.push_back(method);
+    if (method == "GET" && group.has_head && may("HEAD")) names.emplace_back("HEAD");
     for (const std::string& path : paths.tree.patterns(kMostPaths)) {
-      std::vector<std::string>& methods = methods_by_path[path];
-      if (method != "GET" || may_get) methods.push_back(method);
-      if (method == "GET" && group.has_head && may_head) methods.emplace_back("HEAD");
+      std::ranges::copy(names, std::back_inserter(methods_by_path[path]));
     }
   }
   std::vector<Rule> learned;

@@ -82,6 +82,7 @@ Result<std::vector<policy::PackageRules>> read_packages(const Node& section,
                                                         std::string_view file_name) {
   EXEAT_TRY(section.check_keys({"npm", "pypi"}));
   std::vector<policy::PackageRules> packages;
+  packages.reserve(section.children.size());
   for (const Node& member : section.children) {
     packages.push_back(EXEAT_TRY(read_ecosystem(member, file_name)));
   }

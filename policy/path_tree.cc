@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "policy/path_readings.h"
+#include <fmt/format.h>
 
 namespace exeat::policy {
 namespace {

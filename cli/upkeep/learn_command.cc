@@ -17,6 +17,7 @@
 #include "config/amendments.h"
 #include "config/learner.h"
 #include "policy/body/body_pattern.h"
+#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

@@ -11,6 +11,7 @@
 #include "base/ascii.h"
 #include "base/text.h"
 #include "config/amendments.h"
+#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

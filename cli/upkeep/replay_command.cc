@@ -15,6 +15,7 @@
 #include "cli/upkeep/commands.h"
 #include "cli/upkeep/past.h"
 #include "config/load.h"
+#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

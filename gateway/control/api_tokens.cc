@@ -39,7 +39,7 @@ Result<> ApiTokens::remove(const std::string& name, std::string_view actor) {
   if (found == rows_.end()) {
     return fail("there is no token '{}'; `exeat token list` shows them", printable(name));
   }
-  const TokenRow row = *found;
+  const TokenRow row = std::move(*found);
   rows_.erase(found);
   const Result<> removed = store_.remove_token(row.name);
   Result<> recorded = record("removed", row, actor);
