@@ -1,5 +1,7 @@
 // The routes that one of exeat's own commands serves.
 
+#include <fmt/format.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,7 +11,6 @@
 #include "admin/routes.h"
 #include "base/encoding.h"
 #include "base/http_message.h"
-#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {
@@ -148,6 +149,10 @@ Outcome check_config(Call& call) { return call.answer_with(command({"check"}, Ou
 Outcome verify_log(Call& call) {
   return call.answer_with(command({"audit", "verify"}, Output::kVerdict));
 }
+Outcome show_audit_key(Call& call) { return call.answer_with(command({"audit", "key"})); }
+
+Outcome reindex_log(Call& call) { return call.answer_with(command({"audit", "reindex"})); }
+
 Outcome list_presets(Call& call) { return call.answer_with(command({"presets"})); }
 Outcome show_preset(Call& call) { return on_subject(call, {"presets"}, "name"); }
 Outcome list_detectors(Call& call) { return call.answer_with(command({"detectors"})); }

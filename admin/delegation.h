@@ -18,6 +18,7 @@ struct Delegation {
     kJson,
     kVerdict,  // JSON, for which status 1 is an answer too.
     kBytes,
+    kPage,     // Bytes, for which status 1 is an answer too once they have begun.
     kRecords,  // A line each, as they come.
     kCommand,  // Of `sandbox exec`.
   };

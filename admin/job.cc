@@ -62,8 +62,9 @@ void Job::start(gateway::EventLoop& loop, const Self& self) {
 void Job::begin_stream() {
   Connection* const connection = connection_.get();
   if (std::exchange(is_streaming_, true) || connection == nullptr) return;
-  connection->begin_stream(command_.output == Output::kBytes ? "application/octet-stream"
-                                                             : "application/x-ndjson");
+  connection->begin_stream(command_.output == Output::kBytes || command_.output == Output::kPage
+                               ? "application/octet-stream"
+                               : "application/x-ndjson");
 }
 
 void Job::send(std::string_view bytes) {
@@ -87,7 +88,7 @@ void Job::on_bytes(Stream stream, std::string_view bytes) {
   } else if (stream == Stream::kErrors) {
     errors_ += bytes;
     errors_.erase(0, errors_.size() - std::min(errors_.size(), kMaxErrorBytes));
-  } else if (output == Output::kBytes || output == Output::kRecords) {
+  } else if (output == Output::kBytes || output == Output::kPage || output == Output::kRecords) {
     send(bytes);
   } else if (output_.size() < kMaxOutputBytes) {
     output_ += bytes;
@@ -114,7 +115,7 @@ void Job::on_exit(int status) {
   if (!is_streaming_) {
     return finish([&](Connection& connection) { connection.answer(answer_for(status)); });
   }
-  bool is_whole = status == 0;
+  bool is_whole = status == 0 || (status == 1 && command_.output == Output::kPage);
   if (command_.output == Output::kCommand) {
     std::string_view reason = report_;
     take_until(reason, '\n');

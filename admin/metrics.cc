@@ -1,9 +1,10 @@
 #include "admin/metrics.h"
 
+#include <fmt/format.h>
+
 #include <chrono>
 
 #include "base/version.h"
-#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {
@@ -94,6 +95,28 @@ void add_results(Exposition& out, std::span<const uint64_t> totals) {
       .sample(count, "_count");
 }
 
+// Their names are the config's, so they are bounded.
+void add_sinks(Exposition& out, gateway::Gateway& gateway) {
+  const std::vector<gateway::SinkStatus> sinks =
+      gateway.custody().status_of(gateway.config().audit.sinks);
+  if (sinks.empty()) return;
+  const auto add = [&](const auto& value_of) {
+    for (const gateway::SinkStatus& sink : sinks)
+      out.sample(value_of(sink), fmt::format(R"({{sink="{}"}})", sink.name));
+  };
+  out.family("audit_sink_behind_records", "gauge",
+             "Records on disk that a sink has yet to deliver.");
+  add([synced = gateway.log().synced_seq()](const gateway::SinkStatus& sink) {
+    return synced - sink.position;
+  });
+  out.family("audit_sink_failures_total", "counter",
+             "Deliveries that failed, and will be tried again.");
+  add(std::mem_fn(&gateway::SinkStatus::failures));
+  out.family("audit_sink_rejected_records_total", "counter",
+             "Records that a receiver has refused for good.");
+  add(std::mem_fn(&gateway::SinkStatus::rejected));
+}
+
 void add_state(Exposition& out, gateway::Gateway& gateway) {
   const Census census = census_of(gateway);
   const auto gauge = [&out](std::string_view name, std::string_view help, uint64_t value) {
@@ -166,6 +189,7 @@ std::string metrics_text(gateway::Gateway& gateway) {
   add_decisions(out, totals);
   add_results(out, totals);
   add_state(out, gateway);
+  add_sinks(out, gateway);
   return out.text();
 }
 

@@ -110,6 +110,11 @@ Outcome open_console(Call& call);
 Outcome enter_console(Call& call);
 
 Outcome search_log(Call& call);
+Outcome describe_audit(Call& call);
+Outcome place_hold(Call& call);
+Outcome release_hold(Call& call);
+Outcome read_bodies(Call& call);
+Outcome erase_bodies(Call& call);
 Outcome describe_traffic(Call& call);
 Outcome show_metrics(Call& call);
 Outcome show_health(Call& call);
@@ -146,7 +151,12 @@ Outcome scan_bytes(Call& call);
 Outcome learn_rules(Call& call);
 Outcome replay_log(Call& call);
 Outcome stream_log(Call& call);
+Outcome group_log(Call& call);
 Outcome verify_log(Call& call);
+Outcome show_audit_key(Call& call);
+Outcome export_log(Call& call);
+Outcome report_on_log(Call& call);
+Outcome reindex_log(Call& call);
 
 // Reads the base64 in `object` under "value".
 Result<Secret> secret_in(const json::value& object);

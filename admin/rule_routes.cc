@@ -1,5 +1,7 @@
 // The rules that are added without touching the config.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -10,7 +12,7 @@
 #include <vector>
 
 #include "admin/routes.h"
-#include "audit/latest.h"
+#include "audit/find/latest.h"
 #include "base/ascii.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -19,7 +21,6 @@
 #include "config/warnings.h"
 #include "gateway/gateway.h"
 #include "policy/path_tree.h"
-#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

@@ -1,5 +1,7 @@
 // What the gateway has done, and how it is doing.
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <string>
 #include <string_view>
@@ -9,13 +11,11 @@
 #include "admin/description.h"
 #include "admin/metrics.h"
 #include "admin/routes.h"
-#include "audit/latest.h"
-#include "audit/query_text.h"
-#include "audit/since.h"
+#include "audit/find/latest.h"
+#include "audit/find/query_text.h"
 #include "base/ascii.h"
 #include "config/embedded_files.h"
 #include "gateway/gateway.h"
-#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {
@@ -25,22 +25,26 @@ constexpr std::string_view kPlain = "text/plain; charset=utf-8";
 
 Result<audit::Query> read_query(Call& call) {
   const json::value& body = call.body;
-  audit::Query query{.sandbox = std::string(trim(view_at(body, "sandbox"))),
-                     .id = to_upper(trim(view_at(body, "id"))),
-                     .text = text_at(body, "text")};
-  if (query.sandbox.empty() && call.caller.role == Role::kLauncher) {
+  const audit::QueryText typed{
+      text_at(body, "sandbox"), text_at(body, "user"),       texts_at(body, "label"),
+      text_at(body, "host"),    text_at(body, "credential"), text_at(body, "decision"),
+      text_at(body, "type"),    text_at(body, "id"),         text_at(body, "text"),
+      text_at(body, "since"),   text_at(body, "until"),      text_at(body, "on")};
+  if (trim(typed.sandbox).empty() && call.caller.role == Role::kLauncher) {
     return call.forbid("sandbox",
                        fail("a launcher reads the log of one sandbox at a time; add `sandbox`"));
   }
-  query.host = EXEAT_TRY(call.about("host", audit::parse_host(view_at(body, "host"))));
-  query.decision =
-      EXEAT_TRY(call.about("decision", audit::parse_decision(view_at(body, "decision"))));
-  query.types = EXEAT_TRY(call.about("type", audit::parse_types(view_at(body, "type"))));
-  if (member(body, "since") != nullptr) {
-    query.since =
-        EXEAT_TRY(call.about("since", audit::parse_since(view_at(body, "since"), wall_now())));
-  }
-  return query;
+  Result<audit::Query, audit::BadCondition> query = audit::parse_query(typed, wall_now());
+  if (!query) return call.refuse(query.error().name, query.error().error);
+  query->hides_checkpoints = true;
+  return std::move(query).take();
+}
+
+Outcome delegate_search(Call& call, Delegation command) {
+  EXEAT_TRY(read_query(call));  // Once a stream has begun, it is too late for a 400.
+  command.with(call.body, {"sandbox", "user", "label", "host", "credential", "decision", "type",
+                           "id", "text", "since", "until", "on", "follow", "by", "format"});
+  return call.answer_with(std::move(command));
 }
 
 Answer answer_of(const Result<audit::Page>& page) {
@@ -73,10 +77,19 @@ Outcome search_log(Call& call) {
 }
 
 Outcome stream_log(Call& call) {
-  EXEAT_TRY(read_query(call));  // Once the stream has begun, it is too late for a 400.
-  Delegation command{{"log", "--json"}, Delegation::Output::kRecords};
-  command.with(call.body, {"sandbox", "host", "decision", "type", "id", "text", "since", "follow"});
-  return call.answer_with(std::move(command));
+  return delegate_search(call, {{"log", "--json"}, Delegation::Output::kRecords});
+}
+
+Outcome group_log(Call& call) {
+  return delegate_search(call, {{"log", "--json"}, Delegation::Output::kJson});
+}
+
+Outcome export_log(Call& call) {
+  return delegate_search(call, {{"audit", "export"}, Delegation::Output::kBytes});
+}
+
+Outcome report_on_log(Call& call) {
+  return delegate_search(call, {{"audit", "report"}, Delegation::Output::kPage});
 }
 
 Outcome describe_traffic(Call& call) {

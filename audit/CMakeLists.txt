@@ -1,1 +1,2 @@
-exeat_folder(audit USES base)
+exeat_folder(audit USES base LINKS PkgConfig::libzstd)
+exeat_embed(audit report_files present/report.css)

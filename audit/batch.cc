@@ -98,6 +98,12 @@ Record& Record::json(std::string_view key, std::string_view value) {
   return *this;
 }
 
+std::string as_ascii(std::string_view json) {
+  TextBuffer text;
+  add_as_ascii(text, json);
+  return std::string(text.view());
+}
+
 Record Batch::add(std::string_view type) {
   starts_.push_back({.type = text_.size(), .members = text_.size() + type.size()});
   text_.add(type);

@@ -65,4 +65,7 @@ class Batch {
   std::vector<Start> starts_;
 };
 
+// The same JSON as one line of ASCII, as in a record.
+std::string as_ascii(std::string_view json);
+
 }  // namespace exeat::audit

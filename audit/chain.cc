@@ -1,5 +1,6 @@
 #include "audit/chain.h"
 
+#include "audit/signature.h"
 #include "base/ascii.h"
 #include "base/digest.h"
 
@@ -21,6 +22,20 @@ std::string_view take_value(std::string_view& text, std::string_view before, cha
   const std::string_view value = text.substr(before.size(), end - before.size());
   text.remove_prefix(end);
   return value;
+}
+
+void begin_line(TextBuffer& out, const Link& last, std::string_view gateway, std::string_view time,
+                const Batch::Entry& entry) {
+  out.add(kBeforeGateway, gateway, kBeforeSeq);
+  out.add_number(last.seq + 1);
+  out.add(kBeforeTime, time, kBeforeType, entry.type, kBeforePrev, last.hash.view(), "\"",
+          entry.members);
+}
+
+Link end_line(TextBuffer& out, size_t start, const Link& last, std::string_view ending) {
+  out.add(ending, "\n");
+  const std::string_view line = out.view().substr(start, out.size() - start - 1);
+  return {.seq = last.seq + 1, .hash = LineHash::of(line)};
 }
 
 }  // namespace
@@ -48,12 +63,17 @@ std::optional<LineHash> LineHash::parse(std::string_view digits) {
 Link write_line(TextBuffer& out, const Link& last, std::string_view gateway, std::string_view time,
                 const Batch::Entry& entry) {
   const size_t start = out.size();
-  out.add(kBeforeGateway, gateway, kBeforeSeq);
-  out.add_number(last.seq + 1);
-  out.add(kBeforeTime, time, kBeforeType, entry.type, kBeforePrev, last.hash.view(), "\"",
-          entry.members, "}\n");
-  const std::string_view line = out.view().substr(start, out.size() - start - 1);
-  return {.seq = last.seq + 1, .hash = LineHash::of(line)};
+  begin_line(out, last, gateway, time, entry);
+  return end_line(out, start, last, "}");
+}
+
+Result<Link> write_signed_line(TextBuffer& out, const Link& last, std::string_view gateway,
+                               std::string_view time, const Batch::Entry& entry,
+                               const Signer& signer) {
+  const size_t start = out.size();
+  begin_line(out, last, gateway, time, entry);
+  const std::string ending = EXEAT_TRY(signed_ending(out.view().substr(start), signer));
+  return end_line(out, start, last, ending);
 }
 
 std::optional<Envelope> read_envelope(std::string_view line) {

@@ -8,6 +8,7 @@
 
 #include "audit/batch.h"
 #include "audit/text_buffer.h"
+#include "base/signing.h"
 
 // The form of a line, and how it is tied to the one before.
 namespace exeat::audit {
@@ -52,6 +53,9 @@ struct Envelope {
 // Adds the line that follows `last`, with its line end, and returns the new last link.
 Link write_line(TextBuffer& out, const Link& last, std::string_view gateway, std::string_view time,
                 const Batch::Entry& entry);
+Result<Link> write_signed_line(TextBuffer& out, const Link& last, std::string_view gateway,
+                               std::string_view time, const Batch::Entry& entry,
+                               const Signer& signer);
 
 // Nothing unless the line begins and ends as write_line() makes them. The other members are not
 // looked at.

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "audit/signature.h"
 #include "base/ascii.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -21,15 +22,29 @@ constexpr size_t kNameDigits = 20;
 constexpr size_t kMaxHeadBytes = 4096;
 
 void add_to(Listing& listing, const std::string& folder, std::string_view name) {
+  std::string path = fmt::format("{}/{}", folder, name);
+  if (name.ends_with(kPackedSuffix)) name.remove_suffix(kPackedSuffix.size());
   // Like the shell's *.jsonl, this passes over the hidden files that editors and archivers leave.
   if (!name.ends_with(kSuffix) || name.starts_with('.')) return;
   const std::string_view stem = name.substr(0, name.size() - kSuffix.size());
   const uint64_t first_seq = stem.size() == kNameDigits ? parse_decimal(stem).value_or(0) : 0;
   if (first_seq == 0) {
-    listing.strays.push_back(fmt::format("{}/{}", folder, name));
+    listing.strays.push_back(std::move(path));
   } else {
-    listing.segments.push_back(segment_at(folder, first_seq));
+    listing.segments.push_back({first_seq, std::move(path)});
   }
+}
+
+Result<> add_all_to(Listing& listing, const std::string& folder) {
+  std::error_code error;
+  std::filesystem::directory_iterator entry(folder, error);
+  if (error == std::errc::no_such_file_or_directory) return {};
+  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
+    add_to(listing, folder, entry->path().filename().native());
+  }
+  if (!error) return {};
+  return fail("cannot read the audit folder {}: {}; check the path and its permissions", folder,
+              error.message());
 }
 
 std::optional<Head> parse_head(std::string_view text) {
@@ -41,8 +56,11 @@ std::optional<Head> parse_head(std::string_view text) {
   if (gateway.empty() || !std::ranges::all_of(gateway, is_alnum) || seq < 0 || !hash) {
     return std::nullopt;
   }
+  const std::optional<Signature> signature = Signature::of(trim(text));
+  if (signature ? !signature->holds() : member(*value, "sig") != nullptr) return std::nullopt;
   return Head{.gateway = std::move(gateway),
-              .last = {.seq = static_cast<uint64_t>(seq), .hash = *hash}};
+              .last = {.seq = static_cast<uint64_t>(seq), .hash = *hash},
+              .key = std::string(signature ? signature->key : "")};
 }
 
 }  // namespace
@@ -56,19 +74,23 @@ std::string torn_path(const std::string& folder, uint64_t seq) {
   return fmt::format("{}/{:0{}}.torn", folder, seq, kNameDigits);
 }
 
+std::string index_path(const std::string& folder, uint64_t first_seq) {
+  return fmt::format("{}/index/{:0{}}.idx", folder, first_seq, kNameDigits);
+}
+
+bool is_gone(const Segment& segment) {
+  return !path_exists(segment.path) && !path_exists(segment.path + std::string(kPackedSuffix));
+}
+
 Result<Listing> list_folder(const std::string& folder) {
   Listing listing;
-  std::error_code error;
-  std::filesystem::directory_iterator entry(folder, error);
-  if (error == std::errc::no_such_file_or_directory) return listing;
-  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
-    add_to(listing, folder, entry->path().filename().native());
-  }
-  if (error) {
-    return fail("cannot read the audit folder {}: {}; check the path and its permissions", folder,
-                error.message());
-  }
-  std::ranges::sort(listing.segments, {}, &Segment::first_seq);
+  // One reading can miss both names of a segment that is being compressed.
+  EXEAT_TRY(add_all_to(listing, folder));
+  listing.strays.clear();
+  EXEAT_TRY(add_all_to(listing, folder));
+  std::vector<Segment>& segments = listing.segments;
+  std::ranges::sort(segments, {}, &Segment::path);
+  segments.erase(std::ranges::unique(segments, {}, &Segment::first_seq).begin(), segments.end());
   std::ranges::sort(listing.strays);
   return listing;
 }
@@ -93,9 +115,10 @@ Result<std::optional<Head>> read_head(const std::string& folder) {
   return head;
 }
 
-Result<> write_head(const std::string& folder, const Head& head) {
-  const std::string text = fmt::format(R"({{"v":1,"gateway":"{}","seq":{},"hash":"{}"}})",
-                                       head.gateway, head.last.seq, head.last.hash.view());
+Result<> write_head(const std::string& folder, const Head& head, const Signer* signer) {
+  std::string text = fmt::format(R"({{"v":1,"gateway":"{}","seq":{},"hash":"{}")", head.gateway,
+                                 head.last.seq, head.last.hash.view());
+  text += signer != nullptr ? EXEAT_TRY(signed_ending(text, *signer)) : "}";
   // As replace_file(), but with one name for the draft: this runs so often that crashes would
   // leave a pile of them.
   const std::string path = head_path(folder);

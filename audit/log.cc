@@ -1,16 +1,13 @@
 #include "audit/log.h"
 
-#include <pthread.h>
+#include <utility>
 
-#include <csignal>
-
-#include "audit/resume.h"
 #include "base/diagnostics.h"
+#include "base/encoding.h"
+#include "base/thread.h"
 
 namespace exeat::audit {
 namespace {
-
-constexpr Duration kSyncInterval = std::chrono::milliseconds(500);
 
 // Moves `text` on from the time `from` to `to`. Within a second that needs no allocation.
 void advance_time(std::string& text, WallTime from, WallTime to) {
@@ -22,54 +19,111 @@ void advance_time(std::string& text, WallTime from, WallTime to) {
   }
 }
 
+Batch checkpoint(Occasion occasion) {
+  Batch batch;
+  batch.add(kCheckpoint).text("occasion", name_of(occasion));
+  return batch;
+}
+
 }  // namespace
 
-Result<std::unique_ptr<Log>> Log::open(const std::string& folder, uint64_t segment_bytes) {
-  Resumption found = EXEAT_TRY(resume(folder));
-  auto log =
-      std::make_unique<Log>(folder, segment_bytes, std::move(found.head), std::move(found.segment));
-  EXEAT_TRY(log->append(found.notes));
+Result<std::unique_ptr<Log>> Log::open(const std::string& folder,
+                                       std::shared_ptr<const Signer> signer,
+                                       const Settings& settings) {
+  Resumption found = EXEAT_TRY(resume(folder, signer.get()));
+  const Batch notes = std::move(found.notes);
+  const bool has_other_key = signer && found.head.key != to_base64(signer->public_key());
+  auto log = std::make_unique<Log>(folder, std::move(signer), settings, std::move(found));
+  // A crash may have left the end in the kernel's hands alone.
+  EXEAT_TRY(log->make_durable());
+  // Before the first checkpoint, so that a log that has one never has an unsigned head.
+  if (has_other_key && path_exists(head_path(folder))) EXEAT_TRY(log->sync());
+  EXEAT_TRY(log->append(notes));
   // From here on there is a head file, so one that is missing was removed.
   if (!path_exists(head_path(folder))) EXEAT_TRY(log->sync());
-  log->start_syncing();
+  log->syncer_ = start_thread("exeat-sync", std::bind_front(&Log::keep_syncing, log.get()));
   return log;
 }
 
-Log::Log(std::string folder, uint64_t segment_bytes, Head head, SegmentWriter segment)
+Log::Log(std::string folder, std::shared_ptr<const Signer> signer, const Settings& settings,
+         Resumption found)
     : folder_(std::move(folder)),
-      segment_bytes_(segment_bytes),
-      gateway_(std::move(head.gateway)),
-      segment_(std::move(segment)),
-      last_(head.last) {}
+      gateway_(std::move(found.head.gateway)),
+      signer_(std::move(signer)),
+      open_segment_seq_(found.first_seq),
+      segment_(std::move(found.segment)),
+      segment_begun_(found.begun),
+      last_(found.head.last) {
+  configure(settings);
+}
 
 Log::~Log() {
   if (!syncer_.joinable()) return;
-  {
-    const std::scoped_lock lock(mutex_);
-    closing_ = true;
-  }
-  closing_changed_.notify_one();
-  syncer_.join();
+  syncer_ = {};
+  if (const Result<> closed = close(); !closed) report(closed.error().message);
+}
+
+void Log::configure(const Settings& settings) {
+  const std::scoped_lock lock(mutex_);
+  settings_ = settings;
+  syncs_always_ = settings.syncs_always;
+}
+
+Result<> Log::append_without_waiting(const Batch& batch) {
+  if (batch.empty()) return {};
+  const std::scoped_lock lock(mutex_);
+  return write(batch, false);
 }
 
 Result<> Log::append(const Batch& batch) {
-  if (batch.empty()) return {};
-  const std::scoped_lock lock(mutex_);
-  if (Result<> ready = prepare_to_write(); !ready) return noting_health(std::move(ready));
+  EXEAT_TRY(append_without_waiting(batch));
+  return syncs_always() && !batch.empty() ? make_durable() : Result<>();
+}
 
+Result<> Log::append_signed(const Batch& batch) {
+  {
+    const std::scoped_lock lock(mutex_);
+    EXEAT_TRY(write(batch, signer_ != nullptr));
+  }
+  return make_durable();
+}
+
+Result<> Log::write(const Batch& batch, bool is_signed) {
+  if (Result<> ready = prepare_to_write(); !ready) return noting_health(std::move(ready));
   lines_.clear();
   Link last = last_;
+  // Only now, so that a command which records nothing leaves the log as it was.
+  if (signer_ && !is_open_) last = EXEAT_TRY(add_lines(checkpoint(Occasion::kOpened), true, last));
+  last = EXEAT_TRY(add_lines(batch, is_signed, last));
+  EXEAT_TRY(noting_health(segment_.write(lines_.view())));
+  last_ = last;
+  is_open_ = true;
+  if (!segment_begun_) segment_begun_ = now_;
+  healthy_.store(true, std::memory_order_relaxed);
+  return {};
+}
+
+Result<Link> Log::add_lines(const Batch& batch, bool is_signed, Link last) {
   for (size_t i = 0; i < batch.size(); ++i) {
     const size_t start = lines_.size();
-    last = write_line(lines_, last, gateway_, now_text_, batch[i]);
+    if (is_signed) {
+      last = EXEAT_TRY(write_signed_line(lines_, last, gateway_, now_text_, batch[i], *signer_));
+    } else {
+      last = write_line(lines_, last, gateway_, now_text_, batch[i]);
+    }
     if (lines_.size() - start > kMaxRecordBytes) {
       return fail("a '{}' record is too large for the audit log; the limit is {} bytes",
                   batch[i].type, kMaxRecordBytes);
     }
   }
-  EXEAT_TRY(noting_health(segment_.write(lines_.view())));
-  last_ = last;
-  healthy_.store(true, std::memory_order_relaxed);
+  return last;
+}
+
+Result<> Log::write_checkpoint(Occasion occasion) {
+  if (!signer_) return {};
+  EXEAT_TRY(noting_health(write(checkpoint(occasion), true)));
+  checkpoint_seq_ = last_.seq;
+  checkpoint_time_ = Instant::clock::now();
   return {};
 }
 
@@ -85,73 +139,6 @@ Result<> Log::prepare_to_write() {
 Result<> Log::noting_health(Result<> outcome) {
   if (!outcome) healthy_.store(false, std::memory_order_relaxed);
   return outcome;
-}
-
-Result<> Log::sync() {
-  const std::scoped_lock lock(sync_mutex_);
-  EXEAT_TRY(sync_segment());
-  Result<> rolled = roll();
-  if (head_is_stale_) EXEAT_TRY(write_head(folder_, {.gateway = gateway_, .last = synced_}));
-  head_is_stale_ = false;
-  return rolled;
-}
-
-// Appends go on while the disk works.
-Result<> Log::sync_segment() {
-  std::unique_lock lock(mutex_);
-  if (failed_sync_) return *failed_sync_;
-  EXEAT_TRY(noting_health(segment_.check()));
-  if (last_ == synced_) return {};
-  const Link written = last_;
-  lock.unlock();
-  const Result<> synced = segment_.sync();
-  lock.lock();
-  return noting_sync(synced, written);
-}
-
-Result<> Log::noting_sync(const Result<>& outcome, const Link& written) {
-  if (outcome) {
-    synced_ = written;
-    head_is_stale_ = true;
-  } else {
-    failed_sync_ = outcome.error();
-  }
-  return noting_health(outcome);
-}
-
-// A segment is whole on disk before the next exists, or a power cut could leave a gap between them.
-// Appends wait only for what they wrote during the sync just before.
-Result<> Log::roll() {
-  const std::scoped_lock lock(mutex_);
-  if (segment_.size() < segment_bytes_) return {};
-  EXEAT_TRY(noting_health(segment_.check()));
-  EXEAT_TRY(noting_sync(segment_.sync(), last_));
-  segment_ = EXEAT_TRY(SegmentWriter::open(segment_at(folder_, last_.seq + 1)));
-  return {};
-}
-
-// The thread starts with every signal blocked, so it never takes one that is meant for another.
-void Log::start_syncing() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  syncer_ = std::thread([this] { keep_syncing(); });
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
-void Log::keep_syncing() {
-  std::string reported;
-  for (bool last_round = false; !last_round;) {
-    {
-      std::unique_lock lock(mutex_);
-      last_round = closing_changed_.wait_for(lock, kSyncInterval, [this] { return closing_; });
-    }
-    const Result<> synced = sync();
-    const std::string trouble = synced ? "" : synced.error().message;
-    if (!synced && trouble != reported) report(trouble);
-    reported = trouble;
-  }
 }
 
 }  // namespace exeat::audit

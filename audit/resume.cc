@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "audit/segment_reader.h"
+#include "audit/signature.h"
 #include "base/ascii.h"
 #include "base/clock.h"
+#include "base/encoding.h"
 #include "base/json.h"
 #include "base/random.h"
 
@@ -17,6 +19,8 @@ struct End {
   Tail tail;
   // Absent if there is no record.
   std::optional<Head> last;
+  // The last one's line; empty if the log is not signed.
+  std::string checkpoint;
 };
 
 Error unusable(const std::string& folder, std::string_view cause) {
@@ -57,16 +61,37 @@ Result<std::optional<Head>> head_before(const std::string& folder,
   return head;
 }
 
+// A sealed segment ends in one, so there is no need to look further back.
+Result<std::string> last_checkpoint(const std::vector<Segment>& segments) {
+  std::string found;
+  for (size_t back = 1; back <= std::min<size_t>(2, segments.size()) && found.empty(); ++back) {
+    const SegmentReader reader =
+        EXEAT_TRY(SegmentReader::open(segments[segments.size() - back].path));
+    EXEAT_TRY(reader.read_backwards([&](std::string_view line) {
+      if (read_envelope(line).value_or(Envelope()).type == kCheckpoint) found = line;
+      return found.empty() && back == 1;
+    }));
+  }
+  return found;
+}
+
 Result<End> find_end(const std::string& folder, const std::optional<Head>& stored) {
   const Listing listing = EXEAT_TRY(list_folder(folder));
   if (listing.segments.empty()) return End{.segment = segment_at(folder, 1)};
   End end{.segment = listing.segments.back()};
+  if (end.segment.path.ends_with(kPackedSuffix)) {
+    return fail(
+        "the newest segment {} is compressed, so a later one is missing; restore that, or unpack "
+        "this one with `unzstd --rm`",
+        end.segment.path);
+  }
   end.tail = EXEAT_TRY(tail_of(end.segment));
   if (end.tail.line) {
     end.last = EXEAT_TRY(head_at(folder, end.segment, *end.tail.line));
   } else {
     end.last = EXEAT_TRY(head_before(folder, listing.segments, stored));
   }
+  end.checkpoint = EXEAT_TRY(last_checkpoint(listing.segments));
   return end;
 }
 
@@ -86,8 +111,30 @@ Result<> check_against(const Head& stored, const Head& found, const std::string&
               folder, cause, head_path(folder));
 }
 
-// The copy is made first, and is named after the record that will tell of it. So a crash at any
-// point of this repair loses neither the bytes nor that record.
+// Or whoever rewrote the end could write a head to match, and we would sign for both.
+Result<> check_key(const Head& stored, const End& end, const Signer& signer,
+                   const std::string& folder) {
+  const std::string_view earlier = Signature::of(end.checkpoint).value_or(Signature()).key;
+  if (stored.key == earlier || stored.key == to_base64(signer.public_key())) return {};
+  if (end.checkpoint.empty()) return {};
+  return fail(
+      "{} is not signed by the audit log's key; run 'exeat audit verify', then restore the log "
+      "from a backup, or remove that file to go on from here",
+      head_path(folder));
+}
+
+void note_how_it_ended(const End& end, Resumption& log) {
+  const uint64_t last = log.head.last.seq;
+  const uint64_t last_signed = read_envelope(end.checkpoint).value_or(Envelope()).seq;
+  if (last == last_signed && (last == 0 || is_checkpoint(end.checkpoint, Occasion::kClosed)))
+    return;
+  log.notes.add("log")
+      .text("action", last_signed == 0 ? "signing_began" : "recovered")
+      .number("unsigned", static_cast<int64_t>(last - last_signed));
+}
+
+// The copy is made first, and is named after the record that will take its place. So a crash at any
+// point of this repair loses neither the bytes nor the record of them.
 Result<> set_aside(const Tail& tail, const std::string& copy, Resumption& log) {
   std::string bytes;
   if (path_exists(copy)) bytes = EXEAT_TRY(read_file(copy, 8 * kMaxRecordBytes));
@@ -107,16 +154,21 @@ Result<> set_aside(const Tail& tail, const std::string& copy, Resumption& log) {
 
 }  // namespace
 
-Result<Resumption> resume(const std::string& folder) {
+Result<Resumption> resume(const std::string& folder, const Signer* signer) {
   const std::optional<Head> stored = EXEAT_TRY(read_head(folder));
   const End end = EXEAT_TRY(find_end(folder, stored));
   Resumption log;
   log.head = end.last.value_or(Head{.gateway = stored ? stored->gateway : new_id(wall_now())});
   if (stored) EXEAT_TRY(check_against(*stored, log.head, folder));
+  if (stored && signer != nullptr) EXEAT_TRY(check_key(*stored, end, *signer, folder));
 
   EXEAT_TRY(make_private_folders(folder));
   if (!end.last) EXEAT_TRY(sync_folder(parent_folder(folder)));
   log.segment = EXEAT_TRY(SegmentWriter::open(end.segment));
+  log.first_seq = end.segment.first_seq;
+  if (end.tail.line) log.begun = EXEAT_TRY(first_time_in(end.segment.path));
+  log.head.key = stored ? stored->key : "";
+  if (signer != nullptr) note_how_it_ended(end, log);
   EXEAT_TRY(set_aside(end.tail, torn_path(folder, log.head.last.seq + 1), log));
   if (end.last && !stored) log.notes.add("log").text("action", "head_missing");
   return log;

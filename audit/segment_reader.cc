@@ -1,10 +1,5 @@
 #include "audit/segment_reader.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstring>
 
 #include "audit/chain.h"
@@ -16,9 +11,8 @@ namespace {
 constexpr size_t kBlockBytes = size_t{64} * 1024;
 constexpr size_t kNone = std::string::npos;
 
-Error cannot_read(const std::string& path) {
-  return fail("cannot read the audit log {}: {}; check the file and its permissions", path,
-              errno_text(errno));
+std::optional<WallTime> time_of(std::string_view line) {
+  return parse_time(read_envelope(line).value_or(Envelope()).time);
 }
 
 // `bytes` are the file's from `offset` on. Nothing if the last line may begin before them.
@@ -37,25 +31,8 @@ std::optional<Tail> find_tail(std::string_view bytes, uint64_t offset) {
 
 Result<SegmentReader> SegmentReader::open(const std::string& path) {
   SegmentReader reader;
-  reader.path_ = path;
-  // A pipe in a segment's place must fail to be read, not hang.
-  reader.file_ = UniqueFd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!reader.file_) return cannot_read(path);
+  reader.file_ = EXEAT_TRY(SegmentFile::open(path));
   return reader;
-}
-
-Result<> SegmentReader::read_at(uint64_t offset, size_t count, std::string& into) const {
-  into.resize(count);
-  size_t filled = 0;
-  while (filled < count) {
-    const ssize_t got =
-        pread(file_.get(), &into[filled], count - filled, static_cast<off_t>(offset + filled));
-    if (got == 0) break;
-    if (got < 0 && errno != EINTR) return cannot_read(path_);
-    if (got > 0) filled += got;
-  }
-  into.resize(filled);
-  return {};
 }
 
 std::optional<std::string_view> SegmentReader::take_line() {
@@ -74,7 +51,7 @@ Result<std::optional<std::string_view>> SegmentReader::next() {
   // An unfinished line is read again from its start: the writer may have taken those bytes back.
   for (size_t count = kBlockBytes;; count *= 2) {
     block_offset_ = 0;
-    EXEAT_TRY(read_at(file_offset_, count, block_));
+    EXEAT_TRY(file_.read_at(file_offset_, count, block_));
     if (const auto line = take_line()) return line;
     if (block_.size() < count) break;
   }
@@ -83,27 +60,23 @@ Result<std::optional<std::string_view>> SegmentReader::next() {
 }
 
 Result<Tail> SegmentReader::tail() const {
-  struct stat status{};
-  if (fstat(file_.get(), &status) != 0) return cannot_read(path_);
-  const uint64_t size = status.st_size;
+  const uint64_t size = EXEAT_TRY(file_.size());
   std::string bytes;
   for (size_t count = kBlockBytes; count <= 4 * kMaxRecordBytes; count *= 2) {
     const uint64_t offset = size - std::min<uint64_t>(size, count);
-    EXEAT_TRY(read_at(offset, size - offset, bytes));
+    EXEAT_TRY(file_.read_at(offset, size - offset, bytes));
     if (std::optional<Tail> found = find_tail(bytes, offset)) return std::move(*found);
   }
   return fail("the audit log {} ends in a line too long to be a record; restore it from a backup",
-              path_);
+              path());
 }
 
 Result<> SegmentReader::read_backwards(const std::function<bool(std::string_view)>& visit) const {
-  struct stat status{};
-  if (fstat(file_.get(), &status) != 0) return cannot_read(path_);
   std::string block;
   size_t count = kBlockBytes;
-  for (uint64_t end = status.st_size; end > 0;) {
+  for (uint64_t end = EXEAT_TRY(file_.size()); end > 0;) {
     const uint64_t offset = end - std::min<uint64_t>(end, count);
-    EXEAT_TRY(read_at(offset, end - offset, block));
+    EXEAT_TRY(file_.read_at(offset, end - offset, block));
     // The block's first line may have begun before it, and is then left to the next one.
     const size_t first = offset == 0 ? 0 : std::min(block.find('\n'), block.size() - 1) + 1;
     if (first >= block.size() && offset > 0 && count <= kMaxRecordBytes) {
@@ -127,10 +100,18 @@ Result<> SegmentReader::read_backwards(const std::function<bool(std::string_view
 Result<bool> SegmentReader::still_has(std::string_view line) const {
   if (file_offset_ <= line.size()) return false;
   std::string bytes;
-  EXEAT_TRY(read_at(file_offset_ - line.size() - 1, line.size(), bytes));
+  EXEAT_TRY(file_.read_at(file_offset_ - line.size() - 1, line.size(), bytes));
   return bytes == line;
 }
 
-bool SegmentReader::in_place() const { return size_if_still_at(path_, file_.get()).has_value(); }
+Result<std::optional<WallTime>> first_time_in(const std::string& path) {
+  SegmentReader reader = EXEAT_TRY(SegmentReader::open(path));
+  return time_of(EXEAT_TRY(reader.next()).value_or(""));
+}
+
+Result<std::optional<WallTime>> last_time_in(const std::string& path) {
+  const SegmentReader reader = EXEAT_TRY(SegmentReader::open(path));
+  return time_of(EXEAT_TRY(reader.tail()).line.value_or(""));
+}
 
 }  // namespace exeat::audit

@@ -6,7 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.h"
+#include "audit/segment_file.h"
+#include "base/clock.h"
 #include "base/result.h"
 
 namespace exeat::audit {
@@ -28,6 +29,9 @@ class SegmentReader {
   // The next whole line, without its line end and valid until the next call. Nothing at the end,
   // but a later call sees what was added since. A line too long to be a record comes in pieces.
   Result<std::optional<std::string_view>> next();
+  // The line that next() gave last stays valid.
+  void forget_read_ahead() { block_offset_ = block_.size(); }
+
   // Reads from the back, and does not move next().
   Result<Tail> tail() const;
 
@@ -37,21 +41,17 @@ class SegmentReader {
   // Whether the file still has the line that next() gave last. A writer takes back the lines of a
   // write that failed half way.
   Result<bool> still_has(std::string_view line) const;
-  // False once the path names another file, or none.
-  bool in_place() const;
-
-  const std::string& path() const { return path_; }
+  const SegmentFile& file() const { return file_; }
+  const std::string& path() const { return file_.path(); }
   // Of the line that next() gave last, from 1.
   uint64_t line_number() const { return line_number_; }
   // How many bytes followed the last line when next() reached the end.
   size_t unfinished_bytes() const { return unfinished_bytes_; }
 
  private:
-  Result<> read_at(uint64_t offset, size_t count, std::string& into) const;
   std::optional<std::string_view> take_line();
 
-  std::string path_;
-  UniqueFd file_;
+  SegmentFile file_;
   std::string block_;
   // Where the next line begins, in the block and in the file.
   size_t block_offset_ = 0;
@@ -59,5 +59,9 @@ class SegmentReader {
   uint64_t line_number_ = 0;
   size_t unfinished_bytes_ = 0;
 };
+
+// When the first and the last record were written. Absent if that line is no record.
+Result<std::optional<WallTime>> first_time_in(const std::string& path);
+Result<std::optional<WallTime>> last_time_in(const std::string& path);
 
 }  // namespace exeat::audit

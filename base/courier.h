@@ -24,6 +24,8 @@ struct Call {
   bool asks_metadata = false;
   // The least time that it gets, whatever the config says.
   Duration patience{};
+  // If so, it gets no more than that either.
+  bool has_own_deadline = false;
 };
 
 struct CallAnswer {

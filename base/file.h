@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/result.h"
 
@@ -34,6 +35,8 @@ class UniqueFd {
 std::string errno_text(int number);
 
 bool path_exists(const std::string& path);
+// Of all that a folder holds, in order. Empty if it cannot be read.
+std::vector<std::string> paths_in(const std::string& folder);
 std::string parent_folder(std::string_view path);
 // `path` itself if it is absolute, else `path` below `folder`.
 std::string resolve_path(std::string_view folder, std::string_view path);

@@ -18,6 +18,8 @@ struct Home {
   std::string vault() const { return folder + "/vault.db"; }
   std::string master_key() const { return folder + "/master.key"; }
   std::string audit() const { return folder + "/audit"; }
+  // The public keys that have signed it.
+  std::string audit_key() const { return folder + "/audit.pub"; }
   std::string admin_socket() const { return folder + "/admin.sock"; }
   std::string ca_certificate() const { return folder + "/ca.pem"; }
   std::string ca_bundle() const { return folder + "/ca-bundle.pem"; }

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -134,6 +135,10 @@ std::string shell_word(std::string_view text) {
   };
   return !text.empty() && std::ranges::all_of(text, is_plain) ? std::string(text)
                                                               : shell_quoted(text);
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace exeat

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,5 +22,8 @@ std::string shell_word(std::string_view text);
 // The candidate that `typed` is most likely a misspelling of; empty when none is close.
 std::string_view nearest_spelling(std::string_view typed,
                                   std::span<const std::string_view> candidates);
+
+// "1 rule", "2 rules".
+std::string counted(uint64_t count, std::string_view noun);
 
 }  // namespace exeat

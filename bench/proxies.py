@@ -107,12 +107,11 @@ class Exeat(Proxy):
 
     def check_log(self) -> None:
         seen: Counter[str] = Counter()
-        for segment in self.folder.glob("home/audit/*.jsonl"):
-            for record in map(json.loads, segment.read_bytes().splitlines()):
-                if record["type"] == "request":
-                    seen[f"{record['decision']} with {record['credential']}"] += 1
-                elif record["type"] == "result":
-                    seen[f"{record['end']}, inspected: {record['inspected']}"] += 1
+        for record in map(json.loads, self._call("log", "--json").splitlines()):
+            if record["type"] == "request":
+                seen[f"{record['decision']} with {record['credential']}"] += 1
+            elif record["type"] == "result":
+                seen[f"{record['end']}, inspected: {record['inspected']}"] += 1
         wanted = dict.fromkeys(self.records, self.requests_made)
         expect("exeat's audit records", dict(seen), wanted)
         self._call("audit", "verify")

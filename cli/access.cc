@@ -1,5 +1,6 @@
 #include "cli/access.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <thread>
@@ -9,8 +10,8 @@
 #include "cli/prompt.h"
 #include "config/load.h"
 #include "gateway/control/stored_authority.h"
+#include "gateway/custody/audit_key.h"
 #include "gateway/gateway.h"
-#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {
@@ -151,8 +152,8 @@ Result<bool> set_up_home(const Context& context) {
   EXEAT_TRY(provide_config(home));
   if (path_exists(home.vault())) return true;
   const auto config = EXEAT_TRY(config::load(context.config_file));
-  EXEAT_TRY(gateway::Keep::create(*access.lock, *config, read_new_passphrase));
-  const auto log = EXEAT_TRY(audit::Log::open(home.audit()));
+  const auto signer = EXEAT_TRY(gateway::Keep::create(*access.lock, *config, read_new_passphrase));
+  const auto log = EXEAT_TRY(gateway::open_log(home, signer, config->audit.log));
   audit::Batch batch;
   batch.add("gateway")
       .text("action", "initialised")

@@ -8,6 +8,7 @@
 #include "base/diagnostics.h"
 #include "base/file.h"
 #include "base/version.h"
+#include "cli/audit/options.h"
 #include "cli/command_tree.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
@@ -40,7 +41,7 @@ class CommandLine : CommandTree {
     add_config_commands();
     add_upkeep_commands(*this, upkeep_);
     add_inspection_commands();
-    add_log_commands();
+    add_audit_commands(*this, audit_);
     refuse_empty_values(app_);
   }
 
@@ -156,21 +157,6 @@ class CommandLine : CommandTree {
     app.add_option("file", scan_.paths, "Files, folders, or - for standard input")->required();
   }
 
-  void add_log_commands() {
-    CLI::App& app = command(app_, "log", "Search the audit log", with(search_log, log_));
-    app.add_option("--sandbox", log_.sandbox, "An id or a name");
-    app.add_option("--host", log_.host);
-    app.add_option("--decision", log_.decision,
-                   "allow, deny, or observed for what only `mode: observe` let through");
-    app.add_option("--type", log_.types, "Such as request or approval")->type_name("TYPE,...");
-    app.add_option("--id", log_.id, "Of a request or a command");
-    app.add_option("--text", log_.text, "Anywhere in the record");
-    app.add_option("--since", log_.since, "Such as 15m, yesterday or 2026-01-31T09:30Z");
-    app.add_flag("--follow,-f", log_.follow, "Keep printing new records");
-    command(group("audit", "The audit log as evidence"), "verify", "Prove that the log is whole",
-            audit_verify);
-  }
-
   int refuse_usage(const CLI::ParseError& error) const {
     std::string path = "exeat";
     const CLI::App* deepest = &app_;
@@ -204,7 +190,7 @@ class CommandLine : CommandTree {
   RegisterOptions register_;
   ExplainOptions explain_;
   ScanOptions scan_;
-  LogOptions log_;
+  AuditOptions audit_;
 };
 
 }  // namespace

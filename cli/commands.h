@@ -87,17 +87,6 @@ struct ScanOptions {
   std::vector<std::string> paths;
 };
 
-struct LogOptions {
-  std::string sandbox;
-  std::string host;
-  std::string decision;
-  std::string since;
-  std::string types;
-  std::string id;
-  std::string text;
-  bool follow = false;
-};
-
 Result<int> init(const Context& context);
 Result<int> serve(const Context& context, const ServeOptions& options);
 Result<int> reload(const Context& context);
@@ -132,8 +121,5 @@ Result<int> explain(const Context& context, const ExplainOptions& options);
 Result<int> show_presets(const Context& context, const std::string& name);
 Result<int> show_detectors(const Context& context);
 Result<int> scan(const Context& context, const ScanOptions& options);
-
-Result<int> search_log(const Context& context, const LogOptions& options);
-Result<int> audit_verify(const Context& context);
 
 }  // namespace exeat::cli

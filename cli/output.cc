@@ -64,10 +64,6 @@ Result<int> print_list(const Context& context, const json::value& rows,
   return print(aligned(table));
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void pass_on_warning(const json::value& stored) {
   const std::string_view warning = view_at(stored, "warning");
   if (!warning.empty()) report(fmt::format("warning: {}: {}", view_at(stored, "name"), warning));

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "cli/commands.h"
 
 namespace exeat::cli {
@@ -13,9 +14,6 @@ Result<int> print(std::string_view text, int status = kSuccess);
 Result<int> print_json(const json::value& value);
 // `value` under --json, else `line`.
 Result<int> print_outcome(const Context& context, const json::value& value, std::string_view line);
-// "1 rule", "2 rules".
-std::string counted(uint64_t count, std::string_view noun);
-
 // Reports what the gateway has to say of a secret that it has stored.
 void pass_on_warning(const json::value& stored);
 

@@ -11,6 +11,7 @@
 #include "cli/prompt.h"
 #include "config/load.h"
 #include "gateway/control/keep.h"
+#include "gateway/custody/audit_key.h"
 #include "vault/backup.h"
 
 namespace exeat::cli {
@@ -34,8 +35,9 @@ Result<> restore(const Context& context, const std::string& backup) {
   EXEAT_TRY(provide_config(home));
   const auto config = EXEAT_TRY(config::load(context.config_file));
   const Secret passphrase = EXEAT_TRY(kBackupPassphrase.read());
-  EXEAT_TRY(gateway::Keep::restore(*access.lock, *config, backup, passphrase, read_new_passphrase));
-  const auto log = EXEAT_TRY(audit::Log::open(home.audit()));
+  const auto signer = EXEAT_TRY(
+      gateway::Keep::restore(*access.lock, *config, backup, passphrase, read_new_passphrase));
+  const auto log = EXEAT_TRY(gateway::open_log(home, signer, config->audit.log));
   audit::Batch batch;
   batch.add("vault")
       .text("action", "restored")

@@ -1,5 +1,7 @@
 #include "config/learner.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -11,7 +13,6 @@
 #include "config/preset_use.h"
 #include "config/rules.h"
 #include "policy/body/body_pattern.h"
-#include <fmt/format.h>
 
 namespace exeat::config {
 namespace {
@@ -122,6 +123,8 @@ std::vector<std::string> Learner::options_of(const Key& key) const {
   if (!rule.upgrades.empty()) {
     options.push_back(fmt::format("upgrades: [{}]", fmt::join(rule.upgrades, ", ")));
   }
+  if (rule.capture != policy::Capture::kNone)
+    options.push_back(fmt::format("capture: {}", name_of(rule.capture)));
   if (rule.safe_outlet) options.emplace_back("safe_outlet: true");
   if (!rule.marks.empty()) {
     options.push_back(fmt::format("marks: [{}]", fmt::join(rule.marks.names(), ", ")));

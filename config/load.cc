@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "config/audit_section.h"
 #include "config/cookbook.h"
 #include "config/credentials.h"
 #include "config/examples.h"
@@ -102,9 +103,9 @@ Result<ApprovalSettings> read_approvals(const Node& section) {
 // `snapshot` has its `file` already.
 Result<> read_sections(const Node& root, Snapshot& snapshot) {
   EXEAT_TRY(check_version(root));
-  EXEAT_TRY(
-      root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
-                       "secrets", "credentials", "canaries", "profiles", "issuers", "approvals"}));
+  EXEAT_TRY(root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
+                             "secrets", "credentials", "canaries", "profiles", "issuers",
+                             "approvals", "audit"}));
   const std::string folder = parent_folder(snapshot.file);
   const std::string file_name = snapshot.file.substr(snapshot.file.rfind('/') + 1);
   if (const Node* const workers = root.find("workers")) {
@@ -122,6 +123,7 @@ Result<> read_sections(const Node& root, Snapshot& snapshot) {
       EXEAT_TRY(read_profiles(root.part("profiles"), snapshot, canaries, file_name));
   snapshot.examples = EXEAT_TRY(read_examples(root.part("profiles"), file_name));
   snapshot.approvals = EXEAT_TRY(read_approvals(root.part("approvals")));
+  snapshot.audit = EXEAT_TRY(read_audit(root.part("audit"), folder, *snapshot.cookbook));
   EXEAT_TRY(read_listeners(root.part("listen"), snapshot));
   snapshot.issuers = EXEAT_TRY(read_issuers(root.part("issuers"), snapshot));
   return {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 
 #include "base/ascii.h"
@@ -162,8 +163,12 @@ Result<uint64_t> Node::byte_size(uint64_t least, uint64_t most) const {
   if (bytes >= static_cast<double>(least) && bytes <= static_cast<double>(most)) {
     return static_cast<uint64_t>(bytes);
   }
-  return error("'{}' cannot be '{}'; write a size from {}MiB to {}GiB", key, printable(spelled),
-               least >> 20U, most >> 30U);
+  const auto in_units = [](uint64_t size) {
+    const size_t step = size == 0 ? 1 : std::clamp<size_t>((std::bit_width(size) - 1) / 10, 1, 3);
+    return fmt::format("{}{}iB", size >> (10 * step), " KMG"[step]);
+  };
+  return error("'{}' cannot be '{}'; write a size from {} to {}", key, printable(spelled),
+               in_units(least), in_units(most));
 }
 
 Result<Duration> Node::duration() const {

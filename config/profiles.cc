@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "config/audit_section.h"
 #include "config/body_patterns.h"
 #include "config/catalogue.h"
 #include "config/inspection.h"
@@ -147,13 +148,14 @@ Result<Draft> read_draft(const Node& node, const Credentials& credentials,
                          std::string_view file_name) {
   EXEAT_TRY(node.locate(check_name(node.key)));
   EXEAT_TRY(node.check_keys({"rules", "presets", "inspect", "detectors", "uninspectable", "limits",
-                             "trifecta", "sandbox", "mode", "packages", "examples"}));
+                             "trifecta", "sandbox", "mode", "packages", "examples", "capture"}));
   Draft draft{&node, {.name = node.key}};
   EXEAT_TRY(read_access(node, credentials, file_name, draft.profile));
   draft.inspection.patterns = EXEAT_TRY(read_patterns(node.part("inspect")));
   draft.inspection.choices = EXEAT_TRY(read_choices(node));
   EXEAT_TRY(check_choices(node, draft.profile, draft.inspection.patterns));
   draft.profile.limits = EXEAT_TRY(read_limits(node.part("limits")));
+  draft.profile.capture = EXEAT_TRY(read_capture(node));
   draft.profile.sandbox = EXEAT_TRY(read_sandbox_texts(node.part("sandbox")));
   draft.profile.packages = EXEAT_TRY(read_packages(node.part("packages"), file_name));
   if (const Node* const mode = node.find("mode")) {

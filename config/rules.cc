@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "base/text.h"
+#include "config/audit_section.h"
 #include "config/body_patterns.h"
 #include "config/inspection.h"
 #include "config/limits.h"
@@ -111,6 +112,11 @@ Result<> read_options(const Node& node, const Credentials& credentials, Rule& ru
   if (rule.inspection && !rule.intercept) {
     return node.error("nothing in a tunnel is inspected; remove 'detectors' and 'uninspectable'");
   }
+  rule.capture = EXEAT_TRY(read_capture(node));
+  if (rule.capture != policy::Capture::kNone && !rule.intercept) {
+    return node.error(
+        "a tunnel has no bodies to capture; remove 'capture', or let the rule intercept");
+  }
   return read_marks(node.part("marks"), rule);
 }
 
@@ -142,9 +148,10 @@ Result<Rule> read_rule(const Node& node, const Credentials& credentials,
         "a rule starts with 'allow: ', 'ask: ' or 'deny: ', with a space after the "
         "colon; write it like '- allow: example.com'");
   }
-  EXEAT_TRY(node.check_keys({"allow", "ask", "deny", "credential", "foreign", "private_addresses",
-                             "intercept", "upgrades", "marks", "safe_outlet", "git", "jsonrpc",
-                             "mcp", "graphql", "detectors", "uninspectable", "limits", "expires"}));
+  EXEAT_TRY(
+      node.check_keys({"allow", "ask", "deny", "credential", "foreign", "private_addresses",
+                       "intercept", "upgrades", "marks", "safe_outlet", "git", "jsonrpc", "mcp",
+                       "graphql", "detectors", "uninspectable", "limits", "expires", "capture"}));
   Rule rule = EXEAT_TRY(read_pattern(node));
   rule.source = fmt::format("{}:{}", file_name, node.line);
   EXEAT_TRY(read_body_pattern(node, rule));

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/ip_address.h"
 #include "base/secret.h"
+#include "config/audit_settings.h"
 #include "config/credentials.h"
 #include "config/issuer.h"
 #include "inspect/detectors.h"
@@ -152,6 +153,8 @@ struct Profile {
   // Where somebody has said that one sandbox need not be asked about its marks again.
   std::set<std::string, std::less<>> approved_outlets;
   Limits limits;
+  // Beside what each rule says.
+  policy::Capture capture = policy::Capture::kNone;
   // Key `sandbox`: see SandboxSettings.
   std::map<std::string, std::string> sandbox;
   // The config's.
@@ -201,6 +204,7 @@ struct Snapshot {
   std::vector<Listener> listeners;
   std::vector<Service> services;
   ApprovalSettings approvals;
+  AuditSettings audit;
   Origins origins;
   Timeouts timeouts;
   // Key `vault`. An empty `file` means the home's master.key.

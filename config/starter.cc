@@ -22,6 +22,12 @@ credentials:
 # Other types mint short-lived tokens: oauth2, gcp, aws and github_app. With `scope: personal` each
 # user has a secret of their own, and with `grant: required` one works only under `exeat grant`.
 
+# The audit log is kept for good unless `retention` is set. Sinks follow it; see `exeat audit status`.
+audit:
+#  retention: 1y
+#  sinks:
+#    siem: {type: otlp, url: "https://otel.example.com:4318", format: ocsf}
+
 # Nothing leaves a sandbox unless a rule of its profile allows it, and a deny beats any allow.
 # A rule is [METHOD,... ][scheme://]host[:port][/path]. Try one with `exeat explain GET URL`.
 profiles:

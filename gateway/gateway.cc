@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/version.h"
 #include "config/load.h"
+#include "gateway/custody/audit_key.h"
 
 namespace exeat::gateway {
 namespace {
@@ -35,7 +36,8 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
   Keep keep = EXEAT_TRY(Keep::open(std::move(lock), *config, passphrase));
   Listeners listeners = EXEAT_TRY(listeners_for(role, {}, *config));
   StoredAuthorities authorities = EXEAT_TRY(establish_authorities(*keep.vault, config->ca));
-  auto log = EXEAT_TRY(audit::Log::open(keep.lock.home().audit()));
+  auto signer = EXEAT_TRY(establish_audit_key(*keep.vault));
+  auto log = EXEAT_TRY(open_log(keep.lock.home(), std::move(signer), config->audit.log));
   EXEAT_TRY(write_authority_files(keep.lock.home(), authorities));
 
   auto gateway = std::make_unique<Gateway>(
@@ -58,6 +60,7 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
       config_(std::move(parts.config)),
       keep_(std::move(parts.keep)),
       log_(std::move(parts.log)),
+      custody_(*log_, *keep_.vault),
       brokerage_(*keep_.vault, *log_, workers_),
       registry_(*keep_.store, config_),
       name_saver_(loop, registry_),
@@ -79,16 +82,21 @@ Gateway::~Gateway() {
   secrets_.save_uses();
   workers_.stop();
   approvals_.withdraw_all();
+  custody_.stop_writing();
   if (!started_) return;
-  if (const Result<> recorded = record_self("stopped"); !recorded) report(recorded.error().message);
+  Result<> closed = record_self("stopped");
+  // Now, so that the sinks get the last checkpoint.
+  if (closed) closed = log_->close();
+  if (!closed) report(closed.error().message);
+  custody_.stop_shipping();
 }
 
 Result<> Gateway::start(Listeners listeners) {
   EXEAT_TRY(rotation_.watch_expiry());
   EXEAT_TRY(record_self("started"));
   started_ = true;
-  EXEAT_TRY(workers_.start({config_->workers, *log_, brokerage_.broker(), brokerage_.issuer_keys(),
-                            authorities().signer, registrar()}));
+  EXEAT_TRY(workers_.start({config_->workers, *log_, custody_.bodies(), brokerage_.broker(),
+                            brokerage_.issuer_keys(), authorities().signer, registrar()}));
   brokerage_.configure(config_, EXEAT_TRY(origin_trust(*config_)));
   EXEAT_TRY(resume_tokens());
   return apply(config_, std::move(listeners), "gateway");
@@ -143,6 +151,7 @@ Result<> Gateway::apply(std::shared_ptr<const config::Snapshot> config, Listener
 
   if (config != config_) registry_.reconfigure(config);
   if (started_) brokerage_.configure(config, trust);
+  if (started_) custody_.configure(config, trust, role_ == Role::kServer);
   config_ = std::move(config);
   std::vector<Standing> standings;
   for (const Registry::Entry* entry : registry_.entries()) standings.push_back(entry->standing);
@@ -177,6 +186,7 @@ Result<> Gateway::rotate_authority(Duration overlap, std::string_view actor) {
   // Even after a failure the new CA may be in the vault, and it must vouch for no origin.
   const auto trust = EXEAT_TRY(origin_trust(*config_));
   if (started_) brokerage_.configure(config_, trust);
+  if (started_) custody_.configure(config_, trust, role_ == Role::kServer);
   configure_workers(trust, {});
   return announced;
 }

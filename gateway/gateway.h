@@ -18,6 +18,7 @@
 #include "gateway/control/sandboxes.h"
 #include "gateway/control/secrets.h"
 #include "gateway/control/traffic.h"
+#include "gateway/custody/custody.h"
 
 namespace exeat::gateway {
 
@@ -57,6 +58,7 @@ class Gateway : Pinned {
   Rulebook& rulebook() { return rulebook_; }
   Approvals& approvals() { return approvals_; }
   ApiTokens& api_tokens() { return api_tokens_; }
+  Custody& custody() { return custody_; }
   Traffic& traffic() { return traffic_; }
   const Workers& workers() const { return workers_; }
   const Webhook& webhook() const { return webhook_; }
@@ -104,6 +106,7 @@ class Gateway : Pinned {
   std::shared_ptr<const config::Snapshot> config_;
   Keep keep_;
   std::unique_ptr<audit::Log> log_;
+  Custody custody_;
   Workers workers_;
   Brokerage brokerage_;
   Listeners listeners_;

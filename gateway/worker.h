@@ -18,6 +18,7 @@ class Worker : Pinned {
   // What all workers are given. Each outlives them, and is safe to use from any thread.
   struct Commons {
     audit::Log& log;
+    CaptureSink& captures;
     KeyHolder& keys;
     IssuerKeys& issuer_keys;
     const tls::Interceptor& interceptor;

@@ -14,7 +14,7 @@ constexpr size_t kHeadAllowance = size_t{4} << 20U;
 HeadScan::HeadScan(const Inspector& inspector, std::string_view text,
                    std::optional<Direction> direction, Part part, bool is_lower_cased)
     : inspector_(inspector), direction_(direction), part_(part) {
-  DecodeBill bill{.work = kDecodeAllowance - kHeadAllowance};
+  DecodeBill bill{.work = part == Part::kBody ? 0 : kDecodeAllowance - kHeadAllowance};
   const SearchTerms terms{.inspector = inspector,
                           .direction = direction,
                           .part = part,

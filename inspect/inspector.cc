@@ -172,9 +172,9 @@ Verdict Inspector::request_text(std::string_view text) {
   return HeadScan(*this, text, Direction::kRequest, Part::kHeader).judge(never);
 }
 
-std::string Inspector::for_the_record(std::string_view text) const {
+std::string Inspector::for_the_record(std::string_view text, Part part) const {
   std::string masked(text);
-  HeadScan(*this, text, std::nullopt, Part::kTarget, /*is_lower_cased=*/true).mask(masked);
+  HeadScan(*this, text, std::nullopt, part, /*is_lower_cased=*/true).mask(masked);
   return masked;
 }
 

@@ -28,7 +28,7 @@ class Inspector {
   Verdict request_text(std::string_view text);
 
   // Masks whatever any detector matches, whatever its action or direction. Adds no finding.
-  std::string for_the_record(std::string_view text) const;
+  std::string for_the_record(std::string_view text, Part part = Part::kTarget) const;
   // The same for a host name, whose labels together can spell one value.
   std::string name_for_the_record(std::string_view name) const;
 

@@ -19,7 +19,7 @@ bool Rule::has_options_of(const Rule& other) const {
                                                              : inspection == other.inspection;
   return inspects_alike && credential == other.credential && foreign == other.foreign &&
          private_addresses == other.private_addresses && intercept == other.intercept &&
-         upgrades == other.upgrades && safe_outlet == other.safe_outlet;
+         upgrades == other.upgrades && safe_outlet == other.safe_outlet && capture == other.capture;
 }
 
 std::string quote(const Rule& rule) {

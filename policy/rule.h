@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "inspect/choices.h"
+#include "policy/capture.h"
 #include "policy/credential.h"
 #include "policy/marks.h"
 #include "policy/pattern.h"
@@ -35,6 +36,7 @@ struct Rule {
   std::vector<std::string> upgrades;
   // Nothing sent here reaches an outsider, so it stays open to a sandbox with both marks.
   bool safe_outlet = false;
+  Capture capture = Capture::kNone;
   // Changes what the profile says about inspection. Null for most.
   std::shared_ptr<const inspect::Choices> inspection;
 

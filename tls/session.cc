@@ -123,6 +123,8 @@ Result<> Session::identify_as(const ClientIdentity& identity) {
   return library_error("use the client certificate");
 }
 
+void Session::offer_no_protocol() { SSL_set_alpn_protos(ssl_.get(), nullptr, 0); }
+
 void Session::offer_only_http1() {
   if (SSL_set_alpn_protos(ssl_.get(), as_octets(kHttp1Protocol), kHttp1Protocol.size()) != 0) end();
 }

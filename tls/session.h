@@ -75,6 +75,7 @@ class Session : Pinned {
 
   // Towards an origin, before the handshake.
   void offer_only_http1();
+  void offer_no_protocol();
   // OpenSSL shows it only to an origin that asks, and whose own certificate has been verified.
   Result<> identify_as(const ClientIdentity& identity);
 

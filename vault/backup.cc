@@ -42,7 +42,8 @@ Result<> check_backup(std::string_view backup) {
 }
 
 Result<> restore_backup(std::string_view backup, const Secret& passphrase, const std::string& path,
-                        const KeySource& source, const PassphraseReader& vault_passphrase) {
+                        const KeySource& source, const PassphraseReader& vault_passphrase,
+                        const std::function<Result<>(Vault&)>& then) {
   EXEAT_TRY(check_backup(backup));
   if (passphrase.empty()) return fail("the backup's passphrase is empty; give it");
   std::string_view box = backup.substr(kFirstLine.size());
@@ -52,7 +53,10 @@ Result<> restore_backup(std::string_view backup, const Secret& passphrase, const
   if (!image) return fail("wrong passphrase, or the backup is damaged; check both");
   EXEAT_TRY(create_file(path, image->reveal(), S_IRUSR | S_IWUSR));
   const auto store = EXEAT_TRY(store::open_sqlite(path));
-  return Vault(*store, std::move(*key)).rekey(EXEAT_TRY(MasterKey::from(source, vault_passphrase)));
+  Vault vault(*store, std::move(*key));
+  MasterKey next = EXEAT_TRY(MasterKey::from(source, vault_passphrase));
+  EXEAT_TRY(vault.rekey(std::move(next)));
+  return then ? then(vault) : Result<>();
 }
 
 }  // namespace exeat::vault

@@ -19,8 +19,9 @@ Result<std::string> make_backup(const Vault& vault, const Secret& passphrase,
 // Fails unless the bytes begin like a backup that this release reads.
 Result<> check_backup(std::string_view backup);
 
-// Makes a vault at `path`, under the master key that `source` gives.
+// Makes a vault at `path`, under the master key that `source` gives. `then` is given it, open.
 Result<> restore_backup(std::string_view backup, const Secret& passphrase, const std::string& path,
-                        const KeySource& source, const PassphraseReader& vault_passphrase);
+                        const KeySource& source, const PassphraseReader& vault_passphrase,
+                        const std::function<Result<>(Vault&)>& then = {});
 
 }  // namespace exeat::vault

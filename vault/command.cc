@@ -6,14 +6,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <optional>
 
 #include "base/file.h"
+#include "base/home.h"
 #include "base/pinned.h"
 #include "base/text.h"
+#include "vault/broker/recipe.h"
 
 namespace exeat::vault {
 namespace {
@@ -41,7 +44,8 @@ class Child : Pinned {
 
   // Returns 0 or an error number.
   int start(Command& command, int output) {
-    if (!give_only(output) || !reset_signals()) return ENOMEM;
+    if (!give_only(command.input, command.max_output > 0 ? output : -1) || !reset_signals())
+      return ENOMEM;
     std::vector<char*> argv;
     argv.reserve(command.words.size() + 1);
     for (std::string& word : command.words) argv.push_back(word.data());
@@ -67,11 +71,14 @@ class Child : Pinned {
 
  private:
   // Our standard input may be carrying a secret's value, and its standard error may echo the key.
-  bool give_only(int output) {
-    return posix_spawn_file_actions_adddup2(&files_, output, STDOUT_FILENO) == 0 &&
-           posix_spawn_file_actions_addopen(&files_, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0 &&
-           posix_spawn_file_actions_addopen(&files_, STDERR_FILENO, "/dev/null", O_WRONLY, 0) ==
-               0 &&
+  bool give_only(int input, int output) {
+    const auto give = [this](int fd, int stream, int mode) {
+      return (fd >= 0
+                  ? posix_spawn_file_actions_adddup2(&files_, fd, stream)
+                  : posix_spawn_file_actions_addopen(&files_, stream, "/dev/null", mode, 0)) == 0;
+    };
+    return give(output, STDOUT_FILENO, O_WRONLY) && give(input, STDIN_FILENO, O_RDONLY) &&
+           give(-1, STDERR_FILENO, O_WRONLY) &&
            posix_spawn_file_actions_addclosefrom_np(&files_, STDERR_FILENO + 1) == 0;
   }
 
@@ -171,6 +178,22 @@ Result<Secret> run(Command command) {
   if (const int error = child.start(command, write_end.get()); error != 0) return cannot_run(error);
   write_end.reset();
   return collect(child, output, name, command);
+}
+
+std::vector<Secret> environment_with(
+    const std::vector<std::pair<std::string, std::string_view>>& first) {
+  std::vector<Secret> environment;
+  const auto add = [&environment](std::string_view name, std::string_view value) {
+    environment.push_back(Secret::join({name, "=", value, std::string_view("\0", 1)}));
+  };
+  for (const auto& [name, value] : first) add(name, value);
+  for (const std::string_view name : kCommandVariables) {
+    const std::optional<std::string> value = environment_variable(std::string(name));
+    if (value &&
+        std::ranges::none_of(first, [name](const auto& each) { return each.first == name; }))
+      add(name, *value);
+  }
+  return environment;
 }
 
 }  // namespace exeat::vault

@@ -52,9 +52,10 @@ SecretInfo info_of(const store::SealedRow& row) {
 }
 
 Error altered(const store::Store& store, const SecretRef& ref, std::string_view symptom) {
-  return fail("the vault {} is damaged or was edited ({}: {}); restore it from a backup{}",
-              store.location(), describe(ref), symptom,
-              ref.owner == kSystemOwner ? "" : ", or remove that secret and set it again");
+  return fail(
+      "the vault {} is damaged or was edited ({}: {}); restore it from a backup{}",
+      store.location(), describe(ref), symptom,
+      ref.owner.starts_with(kSystemOwner) ? "" : ", or remove that secret and set it again");
 }
 
 Result<> check_value(const SecretRef& ref, const Secret& value) {
@@ -177,7 +178,7 @@ Result<std::vector<SecretInfo>> Vault::list() const {
   const std::vector<store::SealedRow> rows = EXEAT_TRY(store_.newest_secrets());
   std::vector<SecretInfo> secrets;
   for (const store::SealedRow& row : rows) {
-    if (row.ref.owner != kSystemOwner) secrets.push_back(info_of(row));
+    if (!row.ref.owner.starts_with(kSystemOwner)) secrets.push_back(info_of(row));
   }
   return secrets;
 }

@@ -19,7 +19,7 @@ namespace exeat::vault {
 constexpr size_t kMaxSecretBytes = size_t{64} * 1024;
 constexpr size_t kMaxSecretNameBytes = 128;
 
-// The owner of exeat's own keys. list() leaves them out.
+// The owner of exeat's own keys, or how its name begins. list() leaves them out.
 constexpr std::string_view kSystemOwner = "system";
 
 struct SecretInfo {

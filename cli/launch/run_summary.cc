@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "audit/search.h"
+#include "audit/find/search.h"
 #include "base/json.h"
 
 namespace exeat::cli {

@@ -2,16 +2,16 @@
 
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parser.hpp>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>
 
-#include "audit/search.h"
-#include "audit/since.h"
+#include "audit/find/search.h"
+#include "audit/find/since.h"
 #include "base/ascii.h"
 #include "base/text.h"
 #include "config/amendments.h"
-#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

@@ -7,6 +7,8 @@
 #include <functional>
 
 #include "gateway/control/stored_authority.h"
+#include "gateway/custody/audit_key.h"
+#include "gateway/custody/body_store.h"
 #include "gateway/identity/registry.h"
 #include "vault/backup.h"
 #include "vault/broker/recipe.h"
@@ -23,27 +25,32 @@ vault::KeySource key_source(const Home& home, const config::Snapshot& config) {
   return source;
 }
 
-Result<> fill(const std::string& path, const Home& home, const config::Snapshot& config,
-              const vault::PassphraseReader& passphrase) {
+using SharedSigner = std::shared_ptr<const Signer>;
+
+Result<SharedSigner> fill(const std::string& path, const Home& home, const config::Snapshot& config,
+                          const vault::PassphraseReader& passphrase) {
   const auto store = EXEAT_TRY(store::create_sqlite(path));
   const auto vault = EXEAT_TRY(vault::Vault::create(*store, key_source(home, config), passphrase));
-  return write_authority_files(home, EXEAT_TRY(establish_authorities(*vault, config.ca)));
+  const StoredAuthorities authorities = EXEAT_TRY(establish_authorities(*vault, config.ca));
+  EXEAT_TRY(write_authority_files(home, authorities));
+  return establish_audit_key(*vault);
 }
 
-Result<> make_vault(const Home& home, const std::function<Result<>(const std::string&)>& write) {
+Result<SharedSigner> make_vault(
+    const Home& home, const std::function<Result<SharedSigner>(const std::string&)>& write) {
   const std::string draft = home.vault() + ".new";
   unlink(draft.c_str());
-  Result<> made = write(draft);
+  Result<SharedSigner> made = write(draft);
   if (made && std::rename(draft.c_str(), home.vault().c_str()) != 0) {
     made = fail("cannot make {}: {}; check the folder", home.vault(), errno_text(errno));
   }
   unlink(draft.c_str());
-  if (!made) return made;
-  return sync_folder(home.folder);
+  if (made) EXEAT_TRY(sync_folder(home.folder));
+  return made;
 }
 
-// A token or a grant may be revoked after the backup is made. Sandboxes that register by themselves
-// stay, or they would shed their marks.
+// A token or a grant may be revoked after the backup is made, and bodies erased. Sandboxes that
+// register by themselves stay, or they would shed their marks.
 Result<> drop_what_must_not_return(store::Store& copy) {
   const std::vector<store::GrantRow> grants = EXEAT_TRY(copy.grants());
   for (const store::GrantRow& grant : grants) EXEAT_TRY(copy.remove_grant(grant.id));
@@ -53,7 +60,8 @@ Result<> drop_what_must_not_return(store::Store& copy) {
   }
   const std::vector<store::SealedRow> secrets = EXEAT_TRY(copy.newest_secrets());
   for (const store::SealedRow& row : secrets) {
-    if (vault::is_lease(row.ref) || row.ref.owner.starts_with(secret_owner(""))) {
+    if (vault::is_lease(row.ref) || row.ref.owner.starts_with(secret_owner("")) ||
+        row.ref.owner.starts_with(kBodyKeyOwner)) {
       EXEAT_TRY(copy.remove_secrets_of(row.ref.owner));
     }
   }
@@ -70,25 +78,31 @@ Result<Keep> Keep::open(HomeLock lock, const config::Snapshot& config,
   return Keep{std::move(lock), std::move(store), std::move(vault)};
 }
 
-Result<> Keep::create(const HomeLock& lock, const config::Snapshot& config,
-                      const vault::PassphraseReader& passphrase) {
+Result<SharedSigner> Keep::create(const HomeLock& lock, const config::Snapshot& config,
+                                  const vault::PassphraseReader& passphrase) {
   if (config.ca) EXEAT_TRY(check_import(*config.ca));
   return make_vault(lock.home(), [&](const std::string& path) {
     return fill(path, lock.home(), config, passphrase);
   });
 }
 
-Result<> Keep::restore(const HomeLock& lock, const config::Snapshot& config,
-                       std::string_view backup, const Secret& backup_passphrase,
-                       const vault::PassphraseReader& passphrase) {
+Result<SharedSigner> Keep::restore(const HomeLock& lock, const config::Snapshot& config,
+                                   std::string_view backup, const Secret& backup_passphrase,
+                                   const vault::PassphraseReader& passphrase) {
   const Home& home = lock.home();
   // SQLite would apply a journal to the new file.
   for (const std::string& path : {home.vault(), home.vault() + "-journal"}) {
     if (path_exists(path)) return fail("a restore overwrites nothing; move {} away first", path);
   }
-  return make_vault(home, [&](const std::string& path) {
-    return vault::restore_backup(backup, backup_passphrase, path, key_source(home, config),
-                                 passphrase);
+  return make_vault(home, [&](const std::string& path) -> Result<SharedSigner> {
+    SharedSigner signer;
+    const auto find_key = [&signer](vault::Vault& vault) -> Result<> {
+      signer = EXEAT_TRY(establish_audit_key(vault));
+      return {};
+    };
+    EXEAT_TRY(vault::restore_backup(backup, backup_passphrase, path, key_source(home, config),
+                                    passphrase, find_key));
+    return signer;
   });
 }
 

@@ -37,12 +37,10 @@ Result<> Workers::start(const Setup& setup) {
   interceptor_ = EXEAT_TRY(tls::Interceptor::create());
   keys_ = std::make_unique<LocalKeyHolder>(setup.broker, setup.authority);
   const uint32_t count = setup.count != 0 ? setup.count : usable_cores();
-  const Worker::Commons commons{setup.log,
-                                *keys_,
-                                setup.issuer_keys,
-                                *interceptor_,
-                                std::max(kFewestStrangers, stranger_allowance() / count),
-                                setup.registrar};
+  const Worker::Commons commons{
+      setup.log,         setup.captures, *keys_,
+      setup.issuer_keys, *interceptor_,  std::max(kFewestStrangers, stranger_allowance() / count),
+      setup.registrar};
   for (uint32_t i = 0; i < count; ++i) {
     Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(commons));
     std::thread& thread = threads_.emplace_back([&worker] { worker.loop().run(); });

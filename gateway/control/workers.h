@@ -24,6 +24,7 @@ class Log;
 
 namespace exeat::gateway {
 
+class CaptureSink;
 class IssuerKeys;
 class Worker;
 
@@ -34,6 +35,7 @@ class Workers : Pinned {
   struct Setup {
     uint32_t count;
     audit::Log& log;
+    CaptureSink& captures;
     vault::Broker& broker;
     IssuerKeys& issuer_keys;
     std::shared_ptr<const tls::CertificateAuthority> authority;

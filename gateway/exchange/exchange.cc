@@ -108,6 +108,8 @@ void Exchange::on_progress() {
   if (!buffer_charge_.set(held - held % kChargeStep, profile_->limits.buffer_bytes)) {
     cut({Reason::kRateLimited,
          "was stopped: this sandbox has too many bytes waiting in the gateway (limits.buffer)."});
+  } else if (const Passage::Verdict affordable = charge_for_capture(); !affordable) {
+    cut(affordable.error());
   }
 }
 
@@ -203,6 +205,7 @@ void Exchange::conclude(Ending ending, const Denial* denial) {
     services_.counters.count_denied(trail_, denial->reason);
     trail_.record_denied(services_.recorder, sandbox(), *denial);
   }
+  if (capture_) hand_capture_over();
   drain();
 }
 

@@ -29,6 +29,7 @@ struct ExchangeServices {
   Counters& counters;
   Pools& pools;
   OwnedSet<Exchange>& exchanges;
+  CaptureSink& captures;
   Registrar registrar;
   std::shared_ptr<const config::Snapshot> config;
 };
@@ -142,6 +143,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void let_go();
   void record();
   void on_recorded(bool written) override;
+  void on_durable(bool is_durable);
   void connect();
   void on_origin(OriginConnection& connection) override;
   void on_no_origin(const Denial& denial) override;
@@ -178,6 +180,11 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   bool has_whole_answer() const;
   void complete_if_done();
   void on_origin_lost(Reset reset);
+
+  // exchange_capture.cc: bodies that are kept for the audit log.
+  Passage::Verdict begin_capture();
+  Passage::Verdict charge_for_capture();
+  void hand_capture_over();
 
   // exchange_marks.cc: marks, and what findings do to the sandbox.
   Passage::Verdict check_trifecta();
@@ -224,6 +231,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   Upload upload_;
   std::unique_ptr<Allowance> allowance_;  // Null unless it has quotas.
   std::unique_ptr<Hold> hold_;
+  std::unique_ptr<Capture> capture_;  // Null unless a rule or the profile asks for it.
   std::unique_ptr<WithheldAnswer> withheld_;
   std::unique_ptr<PushRefusal> push_;  // Null unless this is a git push.
 

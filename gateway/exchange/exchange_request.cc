@@ -153,6 +153,7 @@ void Exchange::let_go() {
 }
 
 void Exchange::record() {
+  if (const Passage::Verdict begun = begin_capture(); !begun) return refuse(begun.error());
   stage_ = Stage::kRecording;
   note_use();
   services_.counters.count_allowed(trail_);
@@ -161,8 +162,15 @@ void Exchange::record() {
 }
 
 void Exchange::on_recorded(bool written) {
+  if (!written || !services_.recorder.syncs_always()) return on_durable(written);
+  services_.recorder.when_synced([handle = handles_.handle()](bool synced) {
+    if (Exchange* const exchange = handle.get()) exchange->on_durable(synced);
+  });
+}
+
+void Exchange::on_durable(bool is_durable) {
   if (stage_ != Stage::kRecording) return;
-  if (!written) return refuse(audit_unavailable());
+  if (!is_durable) return refuse(audit_unavailable());
   connect();
 }
 

@@ -33,6 +33,7 @@ void Exchange::release_head(const ResponseHead& head) {
     answer_begun_ = true;
     answer_ended_ = !head.body.follows;
     answer_length_ = head.body.length;
+    if (capture_) capture_->note_coding(policy::Capture::kResponse, head.fields);
   }
   if (head.status == kSwitchingProtocols) begin_conversation();
   complete_if_done();
@@ -41,6 +42,7 @@ void Exchange::release_head(const ResponseHead& head) {
 // What the client sends from here on is one more body.
 void Exchange::begin_conversation() {
   head_.body = {.follows = true};
+  if (capture_) capture_->stop();
   if (origin_ != nullptr) upload_.reopen(*origin_);
 }
 
@@ -58,6 +60,7 @@ void Exchange::OriginEvents::write(std::string_view bytes) {
 
 void Exchange::release_data(std::string_view bytes) {
   trail_.bytes_received += bytes.size();
+  if (capture_) capture_->add(policy::Capture::kResponse, bytes);
   client_->send_data(bytes);
   if (push_) push_->note_answer_data();
 }

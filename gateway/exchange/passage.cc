@@ -73,6 +73,7 @@ Passage::Verdict Passage::admit(RequestHead& head) {
   if (decision.outcome == Outcome::kAsk) note_asks(asks_of(*profile_, decision, head), head_asks_);
   marks_ = decision.marks;
   is_safe_outlet_ = rule_->safe_outlet;
+  capture_ = profile_->capture | rule_->capture;
   if (rule_->inspection) scan_with(profile_->detectors_for(*rule_));
   if (!head.upgrade.empty()) EXEAT_TRY(prepare_upgrade(head));
   if (rule_->credential) EXEAT_TRY(prepare_credential({Outcome::kAllow, rule_, rule_}, head));
@@ -193,6 +194,14 @@ Route Passage::route(std::shared_ptr<const Sandbox> sandbox) const {
           rule_->private_addresses, protocol_,      identity_};
 }
 
+Capture::Mask Passage::mask() const {
+  return [keyring = keyring_, detectors = profile_->detectors_for(*rule_)](std::string_view text) {
+    inspect::Findings unused;
+    return inspect::Inspector(*detectors, keyring->secret_set(), unused)
+        .for_the_record(text, inspect::Part::kBody);
+  };
+}
+
 bool Passage::carry_on_under(const config::Profile& profile, const RequestHead& head) {
   const policy::Rule* const allow = rule_to_carry_on(profile, head);
   if (allow == nullptr || !body_is_allowed_by(profile, *allow, head)) return false;
@@ -210,6 +219,7 @@ const policy::Rule* Passage::rule_to_carry_on(const config::Profile& profile,
   }
   const policy::Rule& allow = *now.allowed_by;
   marks_ |= now.marks;
+  capture_ = capture_ | profile.capture | allow.capture;
   is_safe_outlet_ = is_safe_outlet_ && allow.safe_outlet;
   const bool holds =
       is_as_generous(allow, *rule_) && check_upgrade(profile.rules, allow, head.upgrade).ok();

@@ -6,6 +6,7 @@
 
 #include "base/byte_queue.h"
 #include "gateway/exchange/body_gate.h"
+#include "gateway/exchange/capture.h"
 #include "gateway/exchange/cargo.h"
 #include "gateway/exchange/range_window.h"
 #include "gateway/exchange/resigning.h"
@@ -91,6 +92,11 @@ class Passage : Pinned {
   policy::Marks marks() const { return marks_; }
   // Under every config that the request has seen.
   bool is_safe_outlet() const { return is_safe_outlet_; }
+  // What any config that the request has seen asks for.
+  policy::Capture capture() const { return capture_; }
+  // It outlives the passage.
+  Capture::Mask mask() const;
+
   bool sends(const SecretRef& secret) const;
   size_t footprint() const;
 
@@ -159,6 +165,7 @@ class Passage : Pinned {
   // Quoted. The gate knows of those for the body, unless a reload has come.
   std::vector<std::string> head_asks_;
   std::optional<std::vector<std::string>> body_asks_;
+  policy::Capture capture_ = policy::Capture::kNone;
   bool is_released_ = false;
   bool is_safe_outlet_ = false;
   Route::Protocol protocol_ = Route::Protocol::kHttp;

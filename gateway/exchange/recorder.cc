@@ -20,6 +20,19 @@ Recorder::Recorder(EventLoop& loop, audit::Log& log, std::function<void()> on_un
         if (!log_.healthy()) on_unavailable_();
       }) {
   tick_.start(kTick);
+  return_address_->loop = &loop;
+}
+
+Recorder::~Recorder() {
+  const std::scoped_lock lock(return_address_->mutex);
+  return_address_->loop = nullptr;
+}
+
+void Recorder::when_synced(std::function<void(bool)> reply) {
+  log_.when_synced([address = return_address_, reply = std::move(reply)](bool synced) {
+    const std::scoped_lock lock(address->mutex);
+    if (address->loop != nullptr) address->loop->post([reply, synced] { reply(synced); });
+  });
 }
 
 audit::Record Recorder::add(std::string_view type, const Sandbox* sandbox) {
@@ -68,12 +81,12 @@ void Recorder::commit() {
 
 Result<> Recorder::write() {
   if (!owed_.empty()) {
-    EXEAT_TRY(log_.append(owed_));
+    EXEAT_TRY(log_.append_without_waiting(owed_));
     owed_ = {};
     if (lost_bytes_ > 0) batch_.add("gap").number("lost_bytes", std::exchange(lost_bytes_, 0));
   }
   if (batch_.empty()) return {};
-  return log_.append(batch_);
+  return log_.append_without_waiting(batch_);
 }
 
 void Recorder::keep_for_later() {

@@ -3,6 +3,7 @@
 namespace exeat::gateway {
 
 void Upload::write(std::string_view bytes) {
+  if (capture_ != nullptr) capture_->add(policy::Capture::kRequest, bytes);
   if (origin_ == nullptr) return held_.append(bytes);
   repeatable_ = false;
   bytes_sent_ += bytes.size();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/byte_queue.h"
+#include "gateway/exchange/capture.h"
 #include "gateway/http/stream.h"
 #include "inspect/byte_sink.h"
 
@@ -12,6 +13,9 @@ class Upload final : public inspect::ByteSink {
  public:
   void write(std::string_view bytes) override;
   void end(const Fields& trailers);
+
+  // It gets what is written from now on. Null for none.
+  void copy_to(Capture* capture) { capture_ = capture; }
 
   // Sends what has waited. A body that is complete by now is kept, so that it can be sent again.
   void connect(Stream& origin);
@@ -33,6 +37,7 @@ class Upload final : public inspect::ByteSink {
 
  private:
   Stream* origin_ = nullptr;
+  Capture* capture_ = nullptr;
   ByteQueue held_;
   Fields trailers_;
   uint64_t bytes_sent_ = 0;

@@ -2,16 +2,17 @@
 
 #include <future>
 
+#include "gateway/origin/pour.h"
 #include "gateway/origin/trip.h"
 
 namespace exeat::gateway {
 
 LoopCourier::LoopCourier()
-    : trips_(loop_), closing_(loop_, [this] {
+    : trips_(loop_), pours_(loop_), closing_(loop_, [this] {
+        constexpr std::string_view kCause = "was cut short by the gateway's end";
         network_.reset();
-        for (Trip* const trip : trips_.members()) {
-          trip->give_up("was cut short by the gateway's end");
-        }
+        for (Trip* const trip : trips_.members()) trip->give_up(kCause);
+        for (Pour* const pour : pours_.members()) pour->give_up(kCause);
       }) {}
 
 LoopCourier::~LoopCourier() {
@@ -32,16 +33,25 @@ void LoopCourier::close(Duration grace) {
   loop_.post([this, grace] { closing_.start(grace); });
 }
 
-Result<CallAnswer> LoopCourier::call(const Call& call) {
+template <typename T, typename Errand, typename Order>
+Result<T> LoopCourier::wait_for(OwnedSet<Errand>& errands, const Order& order) {
   if (!thread_.joinable()) return fail("no gateway is running");
-  const auto done = std::make_shared<std::promise<Result<CallAnswer>>>();
-  std::future<Result<CallAnswer>> answer = done->get_future();
-  loop_.post([this, &call, done] {
-    const auto reply = [done](Result<CallAnswer> outcome) { done->set_value(std::move(outcome)); };
+  const auto done = std::make_shared<std::promise<Result<T>>>();
+  std::future<Result<T>> answer = done->get_future();
+  loop_.post([this, &errands, &order, done] {
+    const auto reply = [done](Result<T> outcome) { done->set_value(std::move(outcome)); };
     if (!network_) return reply(fail("the gateway is shutting down"));
-    trips_.add(std::make_unique<Trip>(network_, trips_, call, reply));
+    errands.add(std::make_unique<Errand>(network_, errands, order, reply));
   });
   return answer.get();
+}
+
+Result<CallAnswer> LoopCourier::call(const Call& call) {
+  return wait_for<CallAnswer>(trips_, call);
+}
+
+Result<> LoopCourier::pour(const Consignment& consignment) {
+  return wait_for<void>(pours_, consignment);
 }
 
 }  // namespace exeat::gateway

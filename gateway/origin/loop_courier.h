@@ -10,6 +10,8 @@
 
 namespace exeat::gateway {
 
+struct Consignment;
+class Pour;
 class Trip;
 
 // Makes exeat's own calls as it makes a sandbox's, so `origins` governs them too. It has a thread
@@ -26,12 +28,18 @@ class LoopCourier final : public Courier {
   void close(Duration grace);
 
   Result<CallAnswer> call(const Call& call) override;
+  // Blocks likewise, until the receiver has read it all.
+  Result<> pour(const Consignment& consignment);
 
  private:
+  template <typename T, typename Errand, typename Order>
+  Result<T> wait_for(OwnedSet<Errand>& errands, const Order& order);
+
   EventLoop loop_;
   // Used only on the thread.
   std::shared_ptr<Network> network_;
   OwnedSet<Trip> trips_;
+  OwnedSet<Pour> pours_;
   Timer closing_;
   std::thread thread_;
 };

@@ -40,13 +40,15 @@ Trip::Trip(std::shared_ptr<Network> network, OwnedSet<Trip>& trips, const Call& 
     : network_(std::move(network)),
       trips_(trips),
       call_(call),
-      patience_(std::max(network_->config->timeouts.provider, call.patience)),
+      patience_(call.has_own_deadline
+                    ? call.patience
+                    : std::max(network_->config->timeouts.provider, call.patience)),
       reply_(std::move(reply)),
       route_(route_of(call)),
       connection_(*network_, route_, std::make_shared<tls::Resumption>(), *this),
       deadline_(network_->loop, [this] {
-        give_up(
-            fmt::format("had no answer after {} (timeouts.provider)", format_duration(patience_)));
+        give_up(fmt::format("had no answer after {}{}", format_duration(patience_),
+                            call_.has_own_deadline ? "" : " (timeouts.provider)"));
       }) {
   body_.reserve(kUsualAnswerBytes);
   deadline_.start(patience_);

@@ -6,7 +6,7 @@
 
 #include "audit/files.h"
 #include "audit/log.h"
-#include "audit/verify.h"
+#include "audit/proof/verify.h"
 #include "base/ascii.h"
 #include "tests/support/scratch.h"
 
@@ -42,15 +42,17 @@ inline Batch notes(int count) {
 struct LogFolder {
   testing::Scratch scratch;
   std::string folder = scratch.path("audit");
+  // Null for a bare chain, as releases without checkpoints wrote it.
+  std::shared_ptr<const Signer> signer;
 
   std::string segment(uint64_t first_seq) const { return segment_at(folder, first_seq).path; }
 
-  std::unique_ptr<Log> open(uint64_t segment_bytes = kSegmentBytes) const {
-    return testing::must(Log::open(folder, segment_bytes));
+  std::unique_ptr<Log> open(uint64_t segment_bytes = Settings().segment_bytes) const {
+    return testing::must(Log::open(folder, signer, {.segment_bytes = segment_bytes}));
   }
 
   // One life of a gateway. With `segment_bytes` of 1 it leaves an empty segment behind its own.
-  void write(const Batch& batch, uint64_t segment_bytes = kSegmentBytes) const {
+  void write(const Batch& batch, uint64_t segment_bytes = Settings().segment_bytes) const {
     testing::must(open(segment_bytes)->append(batch));
   }
 
@@ -58,6 +60,18 @@ struct LogFolder {
     Verdict verdict = testing::must(verify(folder));
     REQUIRE_MESSAGE(!verdict.fault, verdict.fault->detail);
     return verdict;
+  }
+};
+
+inline std::shared_ptr<const Signer> signer_of(char seed) {
+  return testing::must(make_signer(Secret(std::string(kSeedBytes, seed))));
+}
+
+struct SignedLogFolder : LogFolder {
+  SignedLogFolder() { signer = signer_of('a'); }
+
+  Verdict judged(const std::string& path, const std::vector<std::string>& witnesses = {}) const {
+    return testing::must(verify(path, {{signer->public_key()}, witnesses}));
   }
 };
 

@@ -1,4 +1,4 @@
-#include "audit/latest.h"
+#include "audit/find/latest.h"
 
 #include <doctest/doctest.h>
 

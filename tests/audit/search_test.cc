@@ -1,7 +1,7 @@
-#include "audit/search.h"
+#include "audit/find/search.h"
 
-#include "audit/describe.h"
-#include "audit/since.h"
+#include "audit/find/describe.h"
+#include "audit/find/since.h"
 #include "tests/audit/fixture.h"
 
 namespace exeat::audit {

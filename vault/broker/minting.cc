@@ -18,18 +18,6 @@ uint64_t http_time(const std::string& text) {
   return std::max<time_t>(timegm(&parts), 0);
 }
 
-// Retry-After, or else GitHub's time for a quota that is used up.
-Duration retry_after_in(const Fields& fields) {
-  const auto number = [&](std::string_view name) { return parse_decimal(fields.joined(name)); };
-  const uint64_t now = wall_now().time_since_epoch() / std::chrono::seconds(1);
-  uint64_t until = http_time(fields.joined("retry-after"));
-  if (until == 0 && number("x-ratelimit-remaining") == 0U) {
-    until = number("x-ratelimit-reset").value_or(0);
-  }
-  const uint64_t seconds = number("retry-after").value_or(std::max(until, now) - now);
-  return std::chrono::seconds(std::min(seconds, kLongestRetryAfterSeconds));
-}
-
 std::string joined(std::string_view code, std::string_view words) {
   return fmt::format("{}{}{}", code, code.empty() || words.empty() ? "" : ": ", words);
 }
@@ -51,6 +39,17 @@ Call post(const Url& url, std::string_view type, Secret body) {
 }
 
 }  // namespace
+
+Duration retry_after_in(const Fields& fields) {
+  const auto number = [&](std::string_view name) { return parse_decimal(fields.joined(name)); };
+  const uint64_t now = wall_now().time_since_epoch() / std::chrono::seconds(1);
+  uint64_t until = http_time(fields.joined("retry-after"));
+  if (until == 0 && number("x-ratelimit-remaining") == 0U) {
+    until = number("x-ratelimit-reset").value_or(0);
+  }
+  const uint64_t seconds = number("retry-after").value_or(std::max(until, now) - now);
+  return std::chrono::seconds(std::min(seconds, kLongestRetryAfterSeconds));
+}
 
 Minting::Minting(Supplier& supplier, Courier& courier, std::string sandbox,
                  std::stop_token stopping)

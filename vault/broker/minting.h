@@ -79,6 +79,9 @@ Call form_post(const Url& url, const Form& form);
 Call json_post(const Url& url, const json::value& body);
 void add_bearer(Call& call, std::string_view token);
 
+// Retry-After, or else GitHub's time for a quota that is used up.
+Duration retry_after_in(const Fields& fields);
+
 // "HOST answered 400: REASON".
 Error answered(const Url& url, uint16_t status, std::string_view reason);
 // The same, from the shapes of error that providers use.

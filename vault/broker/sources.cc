@@ -7,7 +7,6 @@
 
 #include "base/ascii.h"
 #include "base/file.h"
-#include "base/home.h"
 #include "vault/broker/providers.h"
 #include "vault/command.h"
 
@@ -28,10 +27,6 @@ Result<std::string> for_user(std::string text, const std::string& user) {
   return text;
 }
 
-Secret variable(std::string_view name, std::string_view value) {
-  return Secret::join({name, "=", value, std::string_view("\0", 1)});
-}
-
 Result<Secret> read_from(const CommandSource& source, const std::string& user, Duration timeout,
                          Minting& minting) {
   Command command{.role = "the command",
@@ -42,16 +37,11 @@ Result<Secret> read_from(const CommandSource& source, const std::string& user, D
   for (const std::string& word : source.words) {
     command.words.push_back(EXEAT_TRY(for_user(word, user)));
   }
-  std::vector<Secret>& environment = command.environment.emplace();
+  std::vector<std::pair<std::string, std::string_view>> variables;
   for (const auto& [name, secret] : source.variables) {
-    environment.push_back(variable(name, EXEAT_TRY(minting.secret({secret}))));
+    variables.emplace_back(name, EXEAT_TRY(minting.secret({secret})));
   }
-  for (const std::string_view name : kCommandVariables) {
-    const std::optional<std::string> value = environment_variable(std::string(name));
-    if (value && !source.variables.contains(std::string(name))) {
-      environment.push_back(variable(name, *value));
-    }
-  }
+  command.environment = environment_with(variables);
   return run(std::move(command));
 }
 

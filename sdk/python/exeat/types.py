@@ -87,6 +87,12 @@ class LogFilter(TypedDict, total=False):
     id: str
     text: str
     since: str
+    until: str
+    on: str
+    user: str
+    credential: str
+    # NAME=VALUE, or NAME for any value.
+    label: str
 
 
 class Grant(TypedDict):

@@ -77,6 +77,12 @@ export interface LogFilter {
   id?: string;
   text?: string;
   since?: string;
+  until?: string;
+  on?: string;
+  user?: string;
+  credential?: string;
+  /** NAME=VALUE, or NAME for any value. */
+  label?: string;
   /** Go on with new records. */
   follow?: boolean;
   signal?: AbortSignal;

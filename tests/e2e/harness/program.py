@@ -1,5 +1,6 @@
 """Runs the exeat program in a home of its own."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,6 +8,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import zstandard
 
 from harness.waiting import PATIENCE, wait_until
 
@@ -25,6 +28,16 @@ Record = dict[str, Any]
 
 def findings(record: Record) -> list[tuple[str, str, int]]:
     return [(each["detector"], each["action"], each["count"]) for each in record["findings"]]
+
+
+def segment_text(path: Path) -> bytes:
+    """Empty if it has just expired."""
+    for form in (path, path.with_name(f"{path.name}.zst")):
+        with contextlib.suppress(FileNotFoundError), form.open("rb") as file:
+            if form.suffix != ".zst":
+                return file.read()
+            return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).read()
+    return b""
 
 
 def clean_environment() -> dict[str, str]:
@@ -85,22 +98,30 @@ class Exeat:
         self.run("secret", "set", name, *options, stdin=value)
 
     def files(self) -> dict[Path, bytes]:
-        # A running gateway brings the log's head up to date at a time of its own.
-        moving = "audit/head.*" if (self.home / "admin.sock").exists() else "none"
-        paths = (path for path in self.home.rglob("*") if not path.match(moving))
-        return {path: path.read_bytes() for path in paths if path.is_file()}
+        # A running gateway signs its log, and brings the head up to date, at a time of its own.
+        is_running = (self.home / "admin.sock").exists()
+        paths = (p for p in self.home.rglob("*") if not (is_running and p.match("audit/head.*")))
+        files = {path: path.read_bytes() for path in paths if path.is_file()}
+        for path in self.audit_files() if is_running else []:
+            files[path] = re.sub(rb'.*"type":"checkpoint".*\n', b"", files[path])
+        return files
 
     def audit_files(self) -> list[Path]:
-        return sorted(self.home.glob("audit/*.jsonl"))
+        """Each segment once, compressed or not."""
+        paths = sorted(self.home.glob("audit/*.jsonl*"), reverse=True)
+        return sorted({path.name.partition(".")[0]: path for path in paths}.values())
 
     def audit_lines(self) -> list[bytes]:
         """Read straight from disk, without a last line that is still being written."""
-        return [line for path in self.audit_files() for line in path.read_bytes().split(b"\n")[:-1]]
+        texts = map(segment_text, self.audit_files())
+        return [line for text in texts for line in text.split(b"\n")[:-1]]
 
     def records(self, kind: str | None = None, **members: object) -> list[Record]:
-        """The audit records of one type that have these members."""
+        """The audit records of one type that have these members; with no type, no checkpoints."""
         wanted = members | ({"type": kind} if kind else {})
-        records = map(json.loads, self.audit_lines())
+        records = (
+            r for r in map(json.loads, self.audit_lines()) if kind or r["type"] != "checkpoint"
+        )
         return [r for r in records if all(r.get(key) == value for key, value in wanted.items())]
 
     def record(self, kind: str, **members: object) -> Record:

@@ -31,7 +31,7 @@ def admin(lab):
     address, listen = listeners(lab, "api")
     deploy = {"hosts": ["deploy.test"], "header": "x-key", "grant": "required"}
     lab.serve(
-        API_RULE,
+        API_RULE | {"capture": True},
         {"ask": "DELETE api.test"},
         {"allow": "deploy.test", "credential": "deploy"},
         profile={"sandbox": {"isolation": "process"}},
@@ -120,6 +120,25 @@ def tour_policy(api, lab):
         assert api("GET", path)
 
 
+def tour_audit(api, lab):
+    record = lab.exeat.record("body", action="captured")
+    assert api("GET", f"/v1/audit/bodies/{record['id']}")["response"]["data"] == "b2s="
+    assert lab.exeat.record("body", action="read")["actor"] == "token:admin"
+    assert [api("POST", "/v1/audit/holds", {"name": "a case"})] == api("GET", "/v1/audit")["holds"]
+    erasure = {"sandboxes": [record["sandbox"]]}
+    assert api.refusal("POST", "/v1/audit/erase", erasure)[0] == 400
+    api("DELETE", "/v1/audit/holds/a%20case")
+    assert api("POST", "/v1/audit/erase", erasure)["requests"] == 1
+    assert api.refusal("GET", f"/v1/audit/bodies/{record['id']}")[0] == 404
+    assert api("GET", "/v1/log/groups", by="host", credential="api")[0]["allowed"] == 1
+    assert api("GET", "/v1/log", label=["a=b", "c"], until="now")["records"] == []
+    assert api("GET", "/v1/audit/key")["pem"] == (lab.exeat.home / "audit.pub").read_text()
+    assert api("GET", "/v1/audit/export").startswith(b'{"bundle":1')
+    assert api("GET", "/v1/audit/export", format="csv", decision="deny").count(b"\n") == 3
+    assert b"The log verifies" in api("GET", "/v1/audit/report", since="1h")
+    assert api("POST", "/v1/audit/reindex") == {"segments": 0}
+
+
 def tour_sandboxes(api, lab):
     (project := lab.folder / "project").mkdir()
     box = create(api, workspace=str(project))
@@ -152,6 +171,7 @@ def tour_sandboxes(api, lab):
 def test_every_described_call_succeeds(lab, admin):
     tour_vault(admin)
     tour_policy(admin, lab)
+    tour_audit(admin, lab)
     tour_sandboxes(admin, lab)
     unserved = {
         op["operationId"]

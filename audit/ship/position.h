@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "audit/log.h"
+
+namespace exeat::audit {
+
+// The last record of `log` that the sink has delivered. If that is in any doubt it is 0, since to
+// send a record twice does less harm than to miss it.
+uint64_t saved_position(const Log& log, const std::string& sink);
+Result<> save_position(const Log& log, const std::string& sink, uint64_t seq);
+
+}  // namespace exeat::audit

@@ -1,0 +1,140 @@
+// What is handed to an auditor: exports and the report.
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "audit/present/csv.h"
+#include "audit/present/report.h"
+#include "audit/proof/bundle.h"
+#include "audit/ship/ocsf.h"
+#include "base/ascii.h"
+#include "base/diagnostics.h"
+#include "base/file.h"
+#include "cli/audit/commands.h"
+#include "cli/audit/stream_output.h"
+#include "cli/output.h"
+
+namespace exeat::cli {
+
+namespace {
+
+bool is_to_a_file(const EvidenceOptions& options) {
+  return !options.output.empty() && options.output != "-";
+}
+
+Result<> direct(StreamOutput& output, const Context& context, const EvidenceOptions& options) {
+  if (!is_to_a_file(options)) return {};
+  if (canonical_path(options.output).starts_with(canonical_path(context.home.audit()) + '/')) {
+    return fail("{} is inside the log's own folder; write it elsewhere", options.output);
+  }
+  return output.open(options.output);
+}
+
+Result<int> announce(const Context& context, const EvidenceOptions& options, uint64_t records) {
+  if (!is_to_a_file(options)) return kSuccess;
+  return print_outcome(context,
+                       json::object{{"file", as_text(options.output)}, {"records", records}},
+                       fmt::format("Wrote {}, of {}.", options.output, counted(records, "record")));
+}
+
+Result<audit::BundleTitle> plan(const std::string& folder, const audit::Period& period) {
+  audit::BundlePlan plan = EXEAT_TRY(audit::plan_bundle(folder, period));
+  if (plan.unsigned_records > 0) {
+    // A running gateway signs them within a second.
+    const audit::Period so_far{period.since,
+                               std::min(period.until.value_or(WallTime::max()), wall_now())};
+    std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+    plan = EXEAT_TRY(audit::plan_bundle(folder, so_far));
+  }
+  if (plan.title.end.last.seq < plan.title.first_seq) {
+    return fail(
+        "no checkpoint follows the start of the period; `exeat audit status` has the log signed up "
+        "to its end");
+  }
+  if (plan.unsigned_records > 0) {
+    report(
+        fmt::format("warning: no checkpoint follows the last {} yet, so the bundle ends before "
+                    "that; `exeat audit status` has the log signed up to its end",
+                    counted(plan.unsigned_records, "record")));
+  }
+  return plan.title;
+}
+
+Result<int> export_bundle(const Context& context, const EvidenceOptions& options,
+                          const audit::Query& query) {
+  const audit::QueryText& typed = options.query;
+  if (!(typed.sandbox + typed.user + typed.host + typed.credential + typed.decision + typed.type +
+        typed.id + typed.text)
+           .empty() ||
+      !typed.labels.empty()) {
+    report(
+        "a bundle holds every record of its period, or it could not prove that none is missing; "
+        "keep only --since, --until or --on, or add --format csv");
+    return kBadUsage;
+  }
+  const std::string folder = context.home.audit();
+  const audit::BundleTitle title = EXEAT_TRY(plan(folder, {query.since, query.until}));
+  StreamOutput output;
+  EXEAT_TRY(direct(output, context, options));
+  EXEAT_TRY(output.finish(audit::write_bundle(
+      folder, title, [&](std::string_view line) { return output.line(line); })));
+
+  if (std::error_code unused;
+      is_to_a_file(options) && std::filesystem::is_regular_file(options.output, unused)) {
+    const audit::Trust trust = EXEAT_TRY(trust_in_home(context, {}));
+    const audit::Verdict verdict = EXEAT_TRY(audit::verify(options.output, trust));
+    if (verdict.fault)
+      return fail("the bundle is written, but does not verify: {}", describe(*verdict.fault));
+  }
+  return announce(context, options, title.end.last.seq + 1 - title.first_seq);
+}
+
+}  // namespace
+
+Result<int> audit_export(const Context& context, const EvidenceOptions& options) {
+  std::optional<audit::Query> query = query_of(options.query);
+  if (!query) return kBadUsage;
+  const bool is_csv = options.format == "csv" ||
+                      (options.format.empty() && to_lower(options.output).ends_with(".csv"));
+  if (!is_csv && options.format != "ocsf") return export_bundle(context, options, *query);
+
+  query->distrusts_index = true;
+  query->hides_checkpoints = is_csv;
+  StreamOutput output;
+  EXEAT_TRY(direct(output, context, options));
+  if (is_csv) EXEAT_TRY(output.write(audit::csv_heading()));
+  uint64_t records = 0;
+  EXEAT_TRY(output.finish(audit::search(context.home.audit(), *query, [&](std::string_view line) {
+    ++records;
+    return is_csv ? output.write(audit::csv_row(line)) : output.line(audit::as_ocsf(line));
+  })));
+  return announce(context, options, records);
+}
+
+Result<int> audit_report(const Context& context, const EvidenceOptions& options) {
+  const std::optional<audit::Query> query = query_of(options.query);
+  if (!query) return kBadUsage;
+  if (options.output.empty() && isatty(STDOUT_FILENO) == 1) {
+    report("the report is a page for a browser; name a file, as in `--output report.html`");
+    return kBadUsage;
+  }
+  const audit::Trust trust = EXEAT_TRY(trust_in_home(context, options.trust));
+  const audit::Verdict verdict = EXEAT_TRY(audit::verify(context.home.audit(), trust));
+  // Where the log is damaged, a page that says so is worth more than an error.
+  Result<audit::Summary> summary = audit::Summary::of(context.home.audit(), *query);
+  if (!summary && (!verdict.fault || verdict.fault->kind == audit::Fault::Kind::kNoLog))
+    return summary.error();
+  if (!summary) summary = audit::Summary();
+
+  StreamOutput output;
+  EXEAT_TRY(direct(output, context, options));
+  EXEAT_TRY(output.finish(output.write(audit::report_page(*query, *summary, verdict, wall_now()))));
+  if (verdict.fault)
+    return fail("the report is written, and says that the log does not verify: {}",
+                describe(*verdict.fault));
+  return announce(context, options, summary->records);
+}
+
+}  // namespace exeat::cli

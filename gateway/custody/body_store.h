@@ -1,0 +1,63 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "audit/keep/holds.h"
+#include "base/json.h"
+#include "gateway/exchange/capture.h"
+#include "vault/vault.h"
+
+namespace exeat::gateway {
+
+// How the vault's owner of each sandbox's key for its bodies begins.
+constexpr std::string_view kBodyKeyOwner = "system:bodies:";
+
+// Captured bodies: a file for each exchange in bodies/DAY/SANDBOX/, sealed with a key of that
+// sandbox. The chain holds only the hash of the sealed file, so erasing leaves it whole and tells
+// nothing. Any thread may call.
+class BodyStore final : public CaptureSink, Pinned {
+ public:
+  BodyStore(audit::Log& log, vault::Vault& vault, audit::Holds& holds)
+      : log_(log), vault_(vault), holds_(holds) {}
+  ~BodyStore() { stop(); }
+
+  void start();
+  // Stores what is waiting. Nothing may be kept after it.
+  void stop() { writer_ = {}; }
+
+  void keep(std::unique_ptr<Capture> capture) override;
+
+  // Of a request's id. Absent if there is none. It is recorded before anything is given out.
+  Result<std::optional<json::value>> read(const std::string& id, const std::string& actor);
+
+  // Destroys the key and the files of the sandbox with this id, and says how many there were.
+  Result<uint64_t> erase(const std::string& sandbox, const std::string& actor);
+  // The same for the days that ended before `time`. Under a hold it does nothing.
+  Result<> expire(WallTime time);
+
+ private:
+  std::string folder() const { return log_.folder() + "/bodies"; }
+  void write_all_that_wait(const std::stop_token& stopping);
+  Result<> store_and_record(const Capture& capture);
+  Result<std::string> store(const Capture& capture, const json::object& bodies);
+  Result<Secret> key_for(const std::string& sandbox);
+  Result<> expire_day(const std::string& day);
+
+  audit::Log& log_;
+  vault::Vault& vault_;
+  audit::Holds& holds_;
+
+  // Keeps a key and its files in step. It is taken after that of the holds, and before the next.
+  std::mutex files_mutex_;
+  std::mutex queue_mutex_;
+  std::condition_variable_any queue_changed_;
+  std::deque<std::unique_ptr<Capture>> queue_;
+  std::jthread writer_;
+};
+
+}  // namespace exeat::gateway

@@ -1,0 +1,115 @@
+#include "gateway/custody/custody.h"
+
+#include <algorithm>
+
+#include "audit/ship/position.h"
+#include "base/diagnostics.h"
+#include "base/errands.h"
+#include "base/thread.h"
+
+namespace exeat::gateway {
+
+namespace {
+
+using namespace std::chrono_literals;
+using Type = config::Sink::Type;
+
+constexpr Duration kTick = 250ms;
+constexpr Duration kTimeToDeliverTheRest = 5s;
+
+// Often enough that nothing is much later than it was set to be.
+Duration pause_between_rounds(const config::AuditSettings& settings) {
+  Duration pause = 1min;
+  for (const std::optional<Duration>& wait :
+       {settings.log.compress_after, settings.log.retention, settings.body_retention}) {
+    if (wait && *wait > 0s) pause = std::min(pause, *wait / 4);
+  }
+  return pause;
+}
+
+}  // namespace
+
+void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
+                        const std::shared_ptr<const tls::OriginTrust>& trust, bool has_output) {
+  const std::vector<config::Sink>& sinks = config->audit.sinks;
+  std::erase_if(shippers_, [&](const auto& shipper) {
+    return std::ranges::count(sinks, shipper->sink()) == 0;
+  });
+  for (const config::Sink& sink : sinks) {
+    const bool is_there = std::ranges::any_of(
+        shippers_, [&](const auto& shipper) { return shipper->sink() == sink; });
+    if (!is_there && (has_output || sink.type != Type::kStdout))
+      shippers_.push_back(std::make_unique<Shipper>(sink, log_, vault_));
+  }
+  for (const std::unique_ptr<Shipper>& shipper : shippers_) shipper->configure(config, trust);
+
+  log_.configure(config->audit.log);
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(config_, config)) return;
+  bodies_.start();
+  tender_ = start_thread("exeat-keeper", std::bind_front(&Custody::keep_tending, this));
+}
+
+void Custody::stop_writing() {
+  tender_ = {};
+  bodies_.stop();
+}
+
+void Custody::stop_shipping() {
+  const Instant deadline = Instant::clock::now() + kTimeToDeliverTheRest;
+  for (const std::unique_ptr<Shipper>& shipper : shippers_) shipper->hurry();
+  for (const std::unique_ptr<Shipper>& shipper : shippers_) shipper->wait_until_done(deadline);
+  shippers_.clear();
+}
+
+std::vector<SinkStatus> Custody::status_of(const std::vector<config::Sink>& sinks) const {
+  std::vector<SinkStatus> all;
+  for (const config::Sink& sink : sinks) {
+    const auto running = std::ranges::find_if(
+        shippers_, [&](const auto& shipper) { return shipper->sink() == sink; });
+    all.push_back(running != shippers_.end()
+                      ? (*running)->status()
+                      : SinkStatus{sink.name, sink.type, audit::saved_position(log_, sink.name)});
+  }
+  return all;
+}
+
+std::string Custody::trouble() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+void Custody::keep_tending(const std::stop_token& stopping) {
+  std::shared_ptr<const config::Snapshot> config;
+  uint64_t open_segment = 0;
+  Instant next_round;
+  while (pause_for(kTick, stopping)) {
+    std::unique_lock lock(mutex_);
+    const bool has_news = config != config_ || open_segment != log_.open_segment_seq();
+    if (!has_news && Instant::clock::now() < next_round) continue;
+    config = config_;
+    open_segment = log_.open_segment_seq();
+    lock.unlock();
+
+    const Result<> tended = tend(config->audit, stopping);
+    next_round = Instant::clock::now() + pause_between_rounds(config->audit);
+    const std::string trouble = tended ? "" : tended.error().message;
+    lock.lock();
+    if (std::exchange(trouble_, trouble) != trouble && !tended) report(trouble);
+  }
+}
+
+Result<> Custody::tend(const config::AuditSettings& settings, const std::stop_token& stopping) {
+  uint64_t shipped = UINT64_MAX;
+  for (const config::Sink& sink : settings.sinks) {
+    if (sink.type != Type::kWitness)
+      shipped = std::min(shipped, audit::saved_position(log_, sink.name));
+  }
+  const WallTime now = wall_now();
+  const Result<> of_bodies =
+      settings.body_retention ? bodies_.expire(now - *settings.body_retention) : Result<>();
+  EXEAT_TRY(keeper_.tend(settings.log, shipped, now, stopping));
+  return of_bodies;
+}
+
+}  // namespace exeat::gateway

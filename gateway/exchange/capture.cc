@@ -1,0 +1,73 @@
+#include "gateway/exchange/capture.h"
+
+#include <algorithm>
+
+#include "inspect/coded_scanner.h"
+
+namespace exeat::gateway {
+
+namespace {
+
+// So that the cut cannot leave half a secret unrecognised.
+constexpr size_t kMarginBytes = size_t{32} << 10U;
+// What one costs before it holds anything.
+constexpr size_t kOverhead = size_t{4} << 10U;
+
+// As much as fits `limit`. `is_whole` is cleared unless that is all.
+std::string decoded(inspect::Decoder& decoder, std::string_view coded, size_t limit,
+                    bool& is_whole) {
+  std::string plain(limit, '\0');
+  size_t size = 0;
+  while (!coded.empty() && size < limit) {
+    const inspect::Decoder::Step step = decoder.decode(coded, std::span(plain).subspan(size));
+    coded.remove_prefix(step.consumed);
+    size += step.produced;
+    if (!step.failure.empty() || step.consumed + step.produced == 0) break;
+  }
+  is_whole = is_whole && coded.empty() && decoder.complete();
+  plain.resize(size);
+  return plain;
+}
+
+}  // namespace
+
+Capture::Capture(std::shared_ptr<const Sandbox> sandbox, std::string id, policy::Capture wanted,
+                 size_t limit)
+    : sandbox_(std::move(sandbox)),
+      id_(std::move(id)),
+      wanted_(wanted),
+      limit_(limit),
+      charge_(sandbox_->usage.buffered_bytes) {}
+
+void Capture::add(policy::Capture part, std::string_view bytes) {
+  if (!includes(wanted_, part)) return;
+  Copy& copy = copy_of(part);
+  copy.start += bytes.substr(0, limit_ + kMarginBytes - copy.start.size());
+  copy.bytes += bytes.size();
+}
+
+void Capture::note_coding(policy::Capture part, const Fields& fields) {
+  copy_of(part).coding = fields.joined("content-encoding");
+}
+
+void Capture::note_end(policy::Capture part) { copy_of(part).has_ended = true; }
+
+bool Capture::charge(uint64_t buffer_limit) {
+  return charge_.set(kOverhead + request_.start.size() + response_.start.size(), buffer_limit);
+}
+
+std::optional<Capture::Body> Capture::body(policy::Capture part) const {
+  const Copy& copy = part == policy::Capture::kRequest ? request_ : response_;
+  if (copy.bytes == 0) return std::nullopt;
+  const auto decoders = inspect::decoders_for(copy.coding);
+  // What cannot be read cannot be masked.
+  if (!decoders) return Body{.bytes = copy.bytes};
+
+  bool is_whole = copy.has_ended && copy.bytes == copy.start.size();
+  std::string text = copy.start;
+  for (const inspect::MakeDecoder make : *decoders)
+    text = decoded(*make(), text, limit_ + kMarginBytes, is_whole);
+  return Body{mask_(text).substr(0, limit_), copy.bytes, is_whole && text.size() <= limit_};
+}
+
+}  // namespace exeat::gateway

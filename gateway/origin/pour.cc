@@ -1,0 +1,93 @@
+#include "gateway/origin/pour.h"
+
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+
+namespace exeat::gateway {
+
+Pour::Pour(std::shared_ptr<Network> network, OwnedSet<Pour>& pours, const Consignment& consignment,
+           Reply reply)
+    : network_(std::move(network)),
+      pours_(pours),
+      consignment_(consignment),
+      reply_(std::move(reply)),
+      route_{.sandbox = std::make_shared<const Sandbox>(),
+             .scheme = consignment.place.scheme,
+             .authority = consignment.place.authority,
+             .private_addresses = true,
+             .skips_proxy = consignment.place.is_loopback()},
+      dialer_(std::make_unique<Dialer>(*network_, route_, std::bind_front(&Pour::on_dialed, this))),
+      deadline_(network_->loop, [this] {
+        give_up(fmt::format("failed: the receiver had not read it all and closed after {}",
+                            format_duration(consignment_.patience)));
+      }) {
+  deadline_.start(consignment.patience);
+}
+
+void Pour::on_dialed(Result<UniqueFd, Denial> socket) {
+  dialer_.reset();
+  if (!socket) {
+    const std::string& cause = socket.error().message;
+    return give_up(cause.substr(0, cause.find_last_not_of('.') + 1));
+  }
+  Transport& transport =
+      transport_.emplace(network_->loop, std::move(*socket), static_cast<Transport::Owner&>(*this));
+  transport.set_reading(true);
+  if (route_.scheme != Scheme::kHttps) return send();
+
+  auto session = network_->trust->connect(route_.authority.host, nullptr);
+  if (!session) return give_up("failed: " + session.error().message);
+  (*session)->offer_no_protocol();
+  const Result<> shown =
+      consignment_.identity ? (*session)->identify_as(*consignment_.identity) : Result<>();
+  if (!shown) return give_up("failed: " + shown.error().message);
+  transport.connect_tls(std::move(*session));
+}
+
+void Pour::on_secured() {
+  if (!reply_) return;
+  return transport_.value().tls()->verified_peer()
+             ? send()
+             : give_up("failed: the receiver has no certificate");
+}
+
+void Pour::send() {
+  has_sent_ = true;
+  transport_.value().write(consignment_.bytes);
+  transport_.value().end_output();
+}
+
+// A receiver that closed before our bytes came has not acknowledged them. Our own end counts as
+// one, and its answer to TLS's goodbye may overtake that.
+void Pour::on_eof() {
+  const Transport& transport = transport_.value();
+  int unacknowledged = 0;
+  if (has_sent_ && transport.backlog() == 0 &&
+      ioctl(transport.fd(), SIOCOUTQ, &unacknowledged) == 0 && unacknowledged <= 1) {
+    return finish({});
+  }
+  give_up("failed: the receiver closed the connection before it had read all");
+}
+
+void Pour::on_closed(const Transport::Closure& closure) {
+  const bool is_untrusted = closure.cause == Transport::Closure::Cause::kUntrusted;
+  give_up(is_untrusted ? fmt::format("failed: the receiver's certificate failed verification ({}); "
+                                     "trust its CA with `origins.ca_files`",
+                                     closure.detail)
+                       : fmt::format("failed: the connection broke ({})", closure.detail));
+}
+
+void Pour::give_up(std::string_view cause) {
+  finish(fail("sending to {} {}", route_.authority.to_string(0), cause));
+}
+
+void Pour::finish(Result<> outcome) {
+  const Reply reply = std::exchange(reply_, nullptr);
+  if (!reply) return;
+  deadline_.stop();
+  dialer_.reset();
+  pours_.retire(*this);
+  reply(std::move(outcome));
+}
+
+}  // namespace exeat::gateway
