@@ -78,7 +78,7 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/audit/export", export_log, kAdmin | kAuditor},
     {"GET", "/v1/audit/report", report_on_log, kAdmin | kAuditor},
     {"POST", "/v1/audit/reindex", reindex_log, kAdmin},
-    {"POST", "/v1/audit/holds", place_hold, kAdmin | kAuditor},
+    {"POST", "/v1/audit/holds", place_hold, kAdmin},
     {"DELETE", "/v1/audit/holds/{name}", release_hold, kAdmin},
     {"GET", "/v1/audit/bodies/{id}", read_bodies, kAdmin | kAuditor},
     {"POST", "/v1/audit/erase", erase_bodies, kAdmin},

@@ -1,6 +1,7 @@
 #include "audit/feed.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "audit/files.h"
 
@@ -21,6 +22,8 @@ Result<bool> Feed::open_next_segment() {
 }
 
 Result<std::optional<Feed::Record>> Feed::next(uint64_t last) {
+  // What lay past the earlier one may have been taken back since it was read.
+  if (std::exchange(last_, last) != last) reader_.forget_read_ahead();
   while (position_ < last) {
     const std::optional<std::string_view> line =
         segment_seq_ != 0 ? EXEAT_TRY(reader_.next()) : std::nullopt;
@@ -36,8 +39,6 @@ Result<std::optional<Feed::Record>> Feed::next(uint64_t last) {
     }
     if (envelope->seq <= position_) continue;
     position_ = envelope->seq;
-    // What lies past `last` may yet be taken back.
-    if (position_ == last) reader_.forget_read_ahead();
     return Record{*envelope, *line};
   }
   return std::nullopt;

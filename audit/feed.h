@@ -30,6 +30,7 @@ class Feed {
 
   std::string folder_;
   uint64_t position_;
+  uint64_t last_ = 0;
   uint64_t segment_seq_ = 0;
   SegmentReader reader_;
   bool has_looked_again_ = false;

@@ -57,7 +57,10 @@ class Log : Pinned {
   // False from a failed write or sync until the next append that succeeds. Takes no lock.
   // No append succeeds after a failed sync: the kernel may have dropped earlier records, and would
   // not say so twice.
-  bool healthy() const { return healthy_.load(std::memory_order_relaxed); }
+  bool healthy() const { return healthy_.load(std::memory_order_relaxed) && writers_behind_ == 0; }
+  // For a writer that keeps what it could not write. A nearly full disk may take a small record and
+  // not its batch, so the log is not healthy until it has caught up.
+  void note_writer_behind(bool is_behind) { writers_behind_ += is_behind ? 1 : -1; }
 
   const std::string& folder() const { return folder_; }
   const std::string& gateway() const { return gateway_; }
@@ -87,6 +90,7 @@ class Log : Pinned {
   const std::string gateway_;
   const std::shared_ptr<const Signer> signer_;
   std::atomic<bool> healthy_ = true;
+  std::atomic<int> writers_behind_ = 0;
   std::atomic<bool> syncs_always_ = false;
   std::atomic<uint64_t> synced_seq_ = 0;
   std::atomic<uint64_t> open_segment_seq_;

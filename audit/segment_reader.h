@@ -29,7 +29,6 @@ class SegmentReader {
   // The next whole line, without its line end and valid until the next call. Nothing at the end,
   // but a later call sees what was added since. A line too long to be a record comes in pieces.
   Result<std::optional<std::string_view>> next();
-  // The line that next() gave last stays valid.
   void forget_read_ahead() { block_offset_ = block_.size(); }
 
   // Reads from the back, and does not move next().

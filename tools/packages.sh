@@ -20,7 +20,7 @@ run_packages=(
 # The last line has the libraries of rsyslog, which ./dev only unpacks, so that no service starts.
 test_packages=(
   python3-venv ca-certificates curl git openssl nghttp2-client clang-tidy-22 zstd
-  libestr0 libfastjson4 liblognorm5 libsystemd0 libuuid1
+  libestr0 libfastjson4 libgnutls30 liblognorm5 libsystemd0 libuuid1
 )
 
 check_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv ca-certificates git)

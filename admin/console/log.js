@@ -13,6 +13,9 @@ const TYPES = [
   "grant",
   "secret",
   "config",
+  "body",
+  "hold",
+  "log",
 ];
 
 /** @param {import("./api.js").LogRecord[]} records */

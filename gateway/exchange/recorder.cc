@@ -72,6 +72,7 @@ void Recorder::commit() {
   if (!written) keep_for_later();
   batch_.clear();
   if (std::exchange(failing_, !written) != failing_) {
+    log_.note_writer_behind(failing_);
     report(written ? "the audit log can be written again; traffic resumes"
                    : "traffic is stopped: " + written.error().message);
   }

@@ -17,9 +17,15 @@ Pour::Pour(std::shared_ptr<Network> network, OwnedSet<Pour>& pours, const Consig
              .private_addresses = true,
              .skips_proxy = consignment.place.is_loopback()},
       dialer_(std::make_unique<Dialer>(*network_, route_, std::bind_front(&Pour::on_dialed, this))),
-      deadline_(network_->loop, [this] {
-        give_up(fmt::format("failed: the receiver had not read it all and closed after {}",
-                            format_duration(consignment_.patience)));
+      deadline_(
+          network_->loop,
+          [this] {
+            give_up(fmt::format("failed: the receiver had not read it all and closed after {}",
+                                format_duration(consignment_.patience)));
+          }),
+      goodbye_(network_->loop, [this] {
+        has_sent_ = true;
+        transport_.value().end_output();
       }) {
   deadline_.start(consignment.patience);
 }
@@ -52,9 +58,13 @@ void Pour::on_secured() {
 }
 
 void Pour::send() {
-  has_sent_ = true;
   transport_.value().write(consignment_.bytes);
-  transport_.value().end_output();
+  // rsyslog 8.2302's OpenSSL driver closes a socket twice, and with it any file that it has opened
+  // in between for the first message. A large batch gives it time enough by itself.
+  constexpr Duration kTimeToOpenFiles{100};
+  const bool is_at_risk =
+      route_.scheme == Scheme::kHttps && consignment_.bytes.size() < (size_t{512} << 10U);
+  goodbye_.start(is_at_risk ? kTimeToOpenFiles : Duration::zero());
 }
 
 // A receiver that closed before our bytes came has not acknowledged them. Our own end counts as
@@ -85,6 +95,7 @@ void Pour::finish(Result<> outcome) {
   const Reply reply = std::exchange(reply_, nullptr);
   if (!reply) return;
   deadline_.stop();
+  goodbye_.stop();
   dialer_.reset();
   pours_.retire(*this);
   reply(std::move(outcome));

@@ -53,6 +53,7 @@ class Pour final : public Retirable, Transport::Owner {
   std::unique_ptr<Dialer> dialer_;
   std::optional<Transport> transport_;
   Timer deadline_;
+  Timer goodbye_;
   bool has_sent_ = false;
 };
 

@@ -292,8 +292,8 @@ def stage_a_day(lab, seconds):
         secrets={"github": SECRET, "anthropic": SECRET[::-1]},
     )
     otter, heron = (
-        gateway.register("--name", name, "--label", "team=search", profile="coder")
-        for name in ("brisk-otter", "calm-heron")
+        gateway.register("--name", name, "--user", user, "--label", "team=search", profile="coder")
+        for name, user in (("brisk-otter", "alice"), ("calm-heron", "bob"))
     )
     scout = gateway.register("--name", "keen-lynx", profile="scout")
     work = [
@@ -356,3 +356,26 @@ def test_every_page_fits_its_window_in_light_and_dark(lab, page, open_console):
                 )
     assert len(backgrounds) == 2
     sandbox.close()
+
+
+def test_the_audit_report_fits_its_window_and_loads_nothing(lab, page):
+    folder = os.environ.get("EXEAT_SCREENSHOTS")
+    stage_a_day(lab, 8 if folder else 1)
+    lab.gateway.stop()
+    lab.exeat.run(
+        "audit", "report", "--since", "1d", "--output", file := lab.folder / "report.html"
+    )
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(file.as_uri())
+    expect(page.locator("#verification")).to_contain_text("The log verifies")
+    expect(page.locator("#credential-use-by-user")).to_contain_text("api.github.com")
+    backgrounds = set()
+    for theme, width in (("light", 1200), ("dark", 1200), ("light", 420)):
+        page.emulate_media(color_scheme=theme)
+        page.set_viewport_size({"width": width, "height": 960})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        if folder:
+            page.screenshot(path=f"{folder}/report-{theme}-{width}.png", full_page=theme == "dark")
+    assert len(backgrounds) == 2 and fetched == [file.as_uri()]

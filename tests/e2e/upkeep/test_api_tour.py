@@ -123,7 +123,7 @@ def tour_policy(api, lab):
 def tour_audit(api, lab):
     record = lab.exeat.record("body", action="captured")
     assert api("GET", f"/v1/audit/bodies/{record['id']}")["response"]["data"] == "b2s="
-    assert lab.exeat.record("body", action="read")["actor"] == "token:admin"
+    assert lab.exeat.record("body", action="read")["actor"] == "token admin"
     assert [api("POST", "/v1/audit/holds", {"name": "a case"})] == api("GET", "/v1/audit")["holds"]
     erasure = {"sandboxes": [record["sandbox"]]}
     assert api.refusal("POST", "/v1/audit/erase", erasure)[0] == 400
