@@ -17,6 +17,17 @@ json::object to_json(const audit::Hold& hold) {
           {"actor", as_text(hold.actor)}};
 }
 
+Answer erase_all(gateway::BodyStore& bodies, const std::vector<std::string>& ids,
+                 const std::string& actor) {
+  uint64_t requests = 0;
+  for (const std::string& id : ids) {
+    const Result<uint64_t> erased = bodies.erase(id, actor);
+    if (!erased) return Answer::error(400, erased.error().message);
+    requests += *erased;
+  }
+  return {200, json::object{{"sandboxes", as_texts(ids)}, {"requests", requests}}};
+}
+
 }  // namespace
 
 Outcome describe_audit(Call& call) {
@@ -67,8 +78,8 @@ Outcome read_bodies(Call& call) {
       EXEAT_TRY(call.about("id", call.gateway.custody().bodies().read(id, call.caller.actor)));
   if (bodies) return std::move(*bodies);
   return call.found(
-      Outcome(fail("request {} has no bodies: none were captured, it has not ended, or they have "
-                   "expired or been erased; see `exeat log --type body`",
+      Outcome(fail("request {} has no bodies: none were captured, it has not ended, they have "
+                   "expired or been erased, or their file was deleted; see `exeat log --type body`",
                    id)));
 }
 
@@ -81,10 +92,10 @@ Outcome erase_bodies(Call& call) {
         "sandboxes", fail("'{}' is not the id of a sandbox; the records of type `body` have those",
                           printable(id)));
   }
-  uint64_t requests = 0;
-  for (const std::string& id : ids)
-    requests += EXEAT_TRY(call.gateway.custody().bodies().erase(id, call.caller.actor));
-  return json::object{{"sandboxes", as_texts(ids)}, {"requests", requests}};
+  return call.answer_with(Errand([ids, &bodies = call.gateway.custody().bodies(),
+                                  actor = call.caller.actor](const std::stop_token&) {
+    return [answer = erase_all(bodies, ids, actor)] { return answer; };
+  }));
 }
 
 }  // namespace exeat::admin

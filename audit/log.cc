@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "audit/ship/position.h"
 #include "base/diagnostics.h"
 #include "base/encoding.h"
 #include "base/thread.h"
@@ -19,28 +20,27 @@ void advance_time(std::string& text, WallTime from, WallTime to) {
   }
 }
 
-Batch checkpoint(Occasion occasion) {
+Batch checkpoint(Occasion occasion, bool adopts = false) {
   Batch batch;
-  batch.add(kCheckpoint).text("occasion", name_of(occasion));
+  Record record = batch.add(kCheckpoint).text("occasion", name_of(occasion));
+  if (adopts) record.flag("adopts", true);
   return batch;
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Log>> Log::open(const std::string& folder,
-                                       std::shared_ptr<const Signer> signer,
+Result<std::unique_ptr<Log>> Log::open(const std::string& folder, Key key,
                                        const Settings& settings) {
-  Resumption found = EXEAT_TRY(resume(folder, signer.get()));
+  Resumption found = EXEAT_TRY(resume(folder, key));
+  EXEAT_TRY(rewind_positions(folder, found.head));
   const Batch notes = std::move(found.notes);
-  const bool has_other_key = signer && found.head.key != to_base64(signer->public_key());
-  auto log = std::make_unique<Log>(folder, std::move(signer), settings, std::move(found));
+  const bool has_other_key = key.signer && found.head.key != to_base64(key.signer->public_key());
+  auto log = std::make_unique<Log>(folder, std::move(key.signer), settings, std::move(found));
   // A crash may have left the end in the kernel's hands alone.
   EXEAT_TRY(log->make_durable());
-  // Before the first checkpoint, so that a log that has one never has an unsigned head.
-  if (has_other_key && path_exists(head_path(folder))) EXEAT_TRY(log->sync());
   EXEAT_TRY(log->append(notes));
-  // From here on there is a head file, so one that is missing was removed.
-  if (!path_exists(head_path(folder))) EXEAT_TRY(log->sync());
+  // From here on there is a signed head file, so one that is missing or unsigned was tampered with.
+  if (has_other_key || !path_exists(head_path(folder))) EXEAT_TRY(log->sync());
   log->syncer_ = start_thread("exeat-sync", std::bind_front(&Log::keep_syncing, log.get()));
   return log;
 }
@@ -53,7 +53,8 @@ Log::Log(std::string folder, std::shared_ptr<const Signer> signer, const Setting
       open_segment_seq_(found.first_seq),
       segment_(std::move(found.segment)),
       segment_begun_(found.begun),
-      last_(found.head.last) {
+      last_(found.head.last),
+      adopts_(found.adopts) {
   configure(settings);
 }
 
@@ -93,11 +94,14 @@ Result<> Log::write(const Batch& batch, bool is_signed) {
   lines_.clear();
   Link last = last_;
   // Only now, so that a command which records nothing leaves the log as it was.
-  if (signer_ && !is_open_) last = EXEAT_TRY(add_lines(checkpoint(Occasion::kOpened), true, last));
+  if (signer_ && !is_open_) {
+    last = EXEAT_TRY(add_lines(checkpoint(Occasion::kOpened, adopts_), true, last));
+  }
   last = EXEAT_TRY(add_lines(batch, is_signed, last));
   EXEAT_TRY(noting_health(segment_.write(lines_.view())));
   last_ = last;
   is_open_ = true;
+  adopts_ = false;
   if (!segment_begun_) segment_begun_ = now_;
   healthy_.store(true, std::memory_order_relaxed);
   return {};

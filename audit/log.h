@@ -23,10 +23,8 @@ namespace exeat::audit {
 // The writing end of the chain. The caller holds the home's lock. Any thread may call.
 class Log : Pinned {
  public:
-  // Continues the chain in `folder`, under the gateway id that it has; or starts one. With a null
-  // `signer` it is a bare chain, like those that were written before there were checkpoints.
-  static Result<std::unique_ptr<Log>> open(const std::string& folder,
-                                           std::shared_ptr<const Signer> signer,
+  // Continues the chain in `folder`, under the gateway id that it has; or starts one.
+  static Result<std::unique_ptr<Log>> open(const std::string& folder, Key key,
                                            const Settings& settings = {});
 
   // For open(), which has found where the chain ends.
@@ -107,6 +105,7 @@ class Log : Pinned {
   Link last_;
   // Whether a record has been written since the start, or since close().
   bool is_open_ = false;
+  bool adopts_;
   uint64_t checkpoint_seq_ = 0;
   Instant checkpoint_time_;
   TextBuffer lines_;

@@ -21,6 +21,8 @@ struct End {
   std::optional<Head> last;
   // The last one's line; empty if the log is not signed.
   std::string checkpoint;
+  // It has records, and no sign that its checkpoints went with segments that were moved away.
+  bool is_bare = false;
 };
 
 Error unusable(const std::string& folder, std::string_view cause) {
@@ -92,6 +94,8 @@ Result<End> find_end(const std::string& folder, const std::optional<Head>& store
     end.last = EXEAT_TRY(head_before(folder, listing.segments, stored));
   }
   end.checkpoint = EXEAT_TRY(last_checkpoint(listing.segments));
+  end.is_bare = end.last && end.checkpoint.empty() &&
+                (listing.segments.front().first_seq == 1 || !stored || stored->key.empty());
   return end;
 }
 
@@ -123,13 +127,19 @@ Result<> check_key(const Head& stored, const End& end, const Signer& signer,
       head_path(folder));
 }
 
+Error stripped(const std::string& folder) {
+  return unusable(folder, "the audit log has no signatures, although this home has signed before");
+}
+
 void note_how_it_ended(const End& end, Resumption& log) {
   const uint64_t last = log.head.last.seq;
-  const uint64_t last_signed = read_envelope(end.checkpoint).value_or(Envelope()).seq;
+  const uint64_t last_signed = std::max(read_envelope(end.checkpoint).value_or(Envelope()).seq,
+                                        end.is_bare ? 0 : end.segment.first_seq - 1);
+  log.adopts = end.is_bare;
   if (last == last_signed && (last == 0 || is_checkpoint(end.checkpoint, Occasion::kClosed)))
     return;
   log.notes.add("log")
-      .text("action", last_signed == 0 ? "signing_began" : "recovered")
+      .text("action", end.is_bare ? "signing_began" : "recovered")
       .number("unsigned", static_cast<int64_t>(last - last_signed));
 }
 
@@ -154,13 +164,16 @@ Result<> set_aside(const Tail& tail, const std::string& copy, Resumption& log) {
 
 }  // namespace
 
-Result<Resumption> resume(const std::string& folder, const Signer* signer) {
+Result<Resumption> resume(const std::string& folder, const Key& key) {
   const std::optional<Head> stored = EXEAT_TRY(read_head(folder));
   const End end = EXEAT_TRY(find_end(folder, stored));
   Resumption log;
   log.head = end.last.value_or(Head{.gateway = stored ? stored->gateway : new_id(wall_now())});
   if (stored) EXEAT_TRY(check_against(*stored, log.head, folder));
-  if (stored && signer != nullptr) EXEAT_TRY(check_key(*stored, end, *signer, folder));
+  if (key.signer && !key.is_new) {
+    if (end.is_bare) return stripped(folder);
+    if (stored) EXEAT_TRY(check_key(*stored, end, *key.signer, folder));
+  }
 
   EXEAT_TRY(make_private_folders(folder));
   if (!end.last) EXEAT_TRY(sync_folder(parent_folder(folder)));
@@ -168,7 +181,7 @@ Result<Resumption> resume(const std::string& folder, const Signer* signer) {
   log.first_seq = end.segment.first_seq;
   if (end.tail.line) log.begun = EXEAT_TRY(first_time_in(end.segment.path));
   log.head.key = stored ? stored->key : "";
-  if (signer != nullptr) note_how_it_ended(end, log);
+  if (key.signer) note_how_it_ended(end, log);
   EXEAT_TRY(set_aside(end.tail, torn_path(folder, log.head.last.seq + 1), log));
   if (end.last && !stored) log.notes.add("log").text("action", "head_missing");
   return log;

@@ -152,8 +152,9 @@ Result<bool> set_up_home(const Context& context) {
   EXEAT_TRY(provide_config(home));
   if (path_exists(home.vault())) return true;
   const auto config = EXEAT_TRY(config::load(context.config_file));
-  const auto signer = EXEAT_TRY(gateway::Keep::create(*access.lock, *config, read_new_passphrase));
-  const auto log = EXEAT_TRY(gateway::open_log(home, signer, config->audit.log));
+  const audit::Key key =
+      EXEAT_TRY(gateway::Keep::create(*access.lock, *config, read_new_passphrase));
+  const auto log = EXEAT_TRY(gateway::open_log(home, key, config->audit.log));
   audit::Batch batch;
   batch.add("gateway")
       .text("action", "initialised")

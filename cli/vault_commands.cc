@@ -35,9 +35,9 @@ Result<> restore(const Context& context, const std::string& backup) {
   EXEAT_TRY(provide_config(home));
   const auto config = EXEAT_TRY(config::load(context.config_file));
   const Secret passphrase = EXEAT_TRY(kBackupPassphrase.read());
-  const auto signer = EXEAT_TRY(
+  const audit::Key key = EXEAT_TRY(
       gateway::Keep::restore(*access.lock, *config, backup, passphrase, read_new_passphrase));
-  const auto log = EXEAT_TRY(gateway::open_log(home, signer, config->audit.log));
+  const auto log = EXEAT_TRY(gateway::open_log(home, key, config->audit.log));
   audit::Batch batch;
   batch.add("vault")
       .text("action", "restored")

@@ -1,6 +1,8 @@
 #include "config/audit_section.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "base/ascii.h"
 #include "base/text.h"
@@ -21,13 +23,15 @@ Result<> read_lifetime(const Node& section, std::string_view key, std::optional<
   const std::string text = to_lower(EXEAT_TRY(node->text()));
   value.reset();
   if (text == "never" || text == "forever") return {};
-  std::string_view unit = text;
-  const std::string_view count = unit.substr(0, unit.find_first_not_of("0123456789"));
-  unit = trim(unit.substr(count.size()));
-  const std::optional<uint64_t> years = parse_decimal(count);
-  if (years > 0U && years <= 100U && (unit == "y" || unit == "year" || unit == "years")) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string_view unit = trim(std::string_view(text).substr(digits));
+  double years = 0;
+  const bool is_number =
+      std::from_chars(text.data(), text.data() + digits, years).ptr == text.data() + digits;
+  if (is_number && years > 0 && years <= 100 &&
+      (unit == "y" || unit == "year" || unit == "years")) {
     // Never less than any run of so many calendar years.
-    value = std::chrono::days((*years * 365) + ((*years + 3) / 4));
+    value = std::chrono::days(std::lround(std::ceil(years * 365.25)));
     return {};
   }
   const Result<Duration> time = parse_duration(text);
@@ -46,7 +50,14 @@ Result<> read_bodies(const Node& section, AuditSettings& settings) {
   if (const Node* const limit = section.find("limit"))
     settings.body_limit = EXEAT_TRY(limit->byte_size(1024, kMaxBodyLimit));
   settings.body_retention = settings.log.retention;
-  return read_lifetime(section, "retention", settings.body_retention);
+  EXEAT_TRY(read_lifetime(section, "retention", settings.body_retention));
+  if (settings.body_retention.value_or(Duration::max()) <=
+      settings.log.retention.value_or(Duration::max()))
+    return {};
+  return section.find("retention")
+      ->error(
+          "bodies cannot outlive the records that say whose they are; make this no longer than "
+          "'audit.retention'");
 }
 
 }  // namespace

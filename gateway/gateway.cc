@@ -36,8 +36,9 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
   Keep keep = EXEAT_TRY(Keep::open(std::move(lock), *config, passphrase));
   Listeners listeners = EXEAT_TRY(listeners_for(role, {}, *config));
   StoredAuthorities authorities = EXEAT_TRY(establish_authorities(*keep.vault, config->ca));
-  auto signer = EXEAT_TRY(establish_audit_key(*keep.vault));
-  auto log = EXEAT_TRY(open_log(keep.lock.home(), std::move(signer), config->audit.log));
+  const audit::Key key = EXEAT_TRY(establish_audit_key(*keep.vault));
+  auto log = EXEAT_TRY(open_log(keep.lock.home(), key, config->audit.log));
+  if (key.is_new) EXEAT_TRY(note_audit_key_used(*keep.vault));
   EXEAT_TRY(write_authority_files(keep.lock.home(), authorities));
 
   auto gateway = std::make_unique<Gateway>(

@@ -98,7 +98,7 @@ RuleSet::RuleSet(std::vector<Rule> rules) : rules_(std::move(rules)) {
     const Rule& rule = rules_[position];
     index_.add(rule.pattern, position);
     if (rule.pattern.body) body_index_.add(rule.pattern, position);
-    gives_marks_ = gives_marks_ || !rule.marks.empty();
+    adds_up_ = adds_up_ || !rule.marks.empty() || rule.capture != Capture::kNone;
     has_quotas_ = has_quotas_ || rule.quotas;
   }
 }
@@ -175,16 +175,17 @@ Decision RuleSet::decide(const Request& request, Mode mode) const {
   Decision decision = !is_plain_path(path) && path_matters(request)
                           ? decide_all_readings(request, mode)
                           : decide_reading(request, {path, path}, mode);
-  if (gives_marks_ && decision.allowed_by != nullptr) decision.marks = marks_of(request);
+  if (adds_up_ && decision.allowed_by != nullptr) add_up(request, decision);
   return decision;
 }
 
-Marks RuleSet::marks_of(const Request& request) const {
-  Marks marks;
+void RuleSet::add_up(const Request& request, Decision& decision) const {
   for_each_rule_near(request, [&](const Rule& rule) {
-    if (!marks.has_all(rule.marks) && gives_marks(rule, request)) marks |= rule.marks;
+    const bool has_more = !decision.marks.has_all(rule.marks) || rule.capture != Capture::kNone;
+    if (!has_more || !gives_marks(rule, request)) return;
+    decision.marks |= rule.marks;
+    decision.capture = decision.capture | rule.capture;
   });
-  return marks;
 }
 
 std::vector<QuotasPointer> RuleSet::quotas_of(Scheme scheme, const Authority& authority,

@@ -36,8 +36,9 @@ struct Decision {
   const Rule* rule = nullptr;
   // For kAllow and kAsk: the first `allow` that matched, which supplies the options.
   const Rule* allowed_by = nullptr;
-  // For kAllow and kAsk: the marks of every `allow` that matched.
+  // For kAllow and kAsk: what every `allow` that matched marks, and captures.
   Marks marks;
+  Capture capture = Capture::kNone;
 
   bool is_observed() const { return allowed_by == &observing_rule(); }
   // Whether it may go, at once or when somebody has said so.
@@ -87,14 +88,14 @@ class RuleSet {
   const Rule* first_rule_on(const Host& host, const Predicate& holds) const;
   Decision decide_reading(const Request& request, const PathReading& reading, Mode mode) const;
   Decision decide_all_readings(const Request& request, Mode mode) const;
-  Marks marks_of(const Request& request) const;
+  void add_up(const Request& request, Decision& decision) const;
   bool path_matters(const Request& request) const;
 
   std::vector<Rule> rules_;
   RuleIndex index_;
   // Only the rules that read bodies.
   RuleIndex body_index_;
-  bool gives_marks_ = false;
+  bool adds_up_ = false;
   bool has_quotas_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "audit/find/since.h"
 #include "base/ascii.h"
 #include "base/host.h"
+#include "base/random.h"
 #include "base/text.h"
 
 namespace exeat::audit {
@@ -83,8 +84,13 @@ Result<void, BadCondition> parse_period(const QueryText& typed, WallTime now, Qu
 
 }  // namespace
 
+std::string sandbox_as_stored(std::string_view typed) {
+  const std::string id = to_upper(trim(typed));
+  return time_in_id(id) ? id : std::string(trim(typed));
+}
+
 Result<Query, BadCondition> parse_query(const QueryText& typed, WallTime now) {
-  Query query{.sandbox = std::string(trim(typed.sandbox)),
+  Query query{.sandbox = sandbox_as_stored(typed.sandbox),
               .user = std::string(trim(typed.user)),
               .credential = std::string(trim(typed.credential)),
               .id = to_upper(trim(typed.id)),

@@ -34,4 +34,7 @@ struct BadCondition {
 
 Result<Query, BadCondition> parse_query(const QueryText& typed, WallTime now);
 
+// A name as it is, and an id in the capitals that records have.
+std::string sandbox_as_stored(std::string_view typed);
+
 }  // namespace exeat::audit

@@ -1,5 +1,6 @@
 #include "audit/find/since.h"
 
+#include <algorithm>
 #include <climits>
 #include <ctime>
 #include <optional>
@@ -50,7 +51,10 @@ std::optional<sys_days> take_day(std::string& text, sys_days today) {
     return day - (std::chrono::weekday(day) - std::chrono::weekday(parts.tm_wday));
   };
   if (take_in_format(text, "last %a", parts)) return latest_before(today - days(1));
-  if (take_in_format(text, "%a", parts)) return latest_before(today);
+  // As in "Tue 29 Dec", where the date decides.
+  const bool has_weekday = take_in_format(text, "%a,", parts) || take_in_format(text, "%a", parts);
+  const std::optional<sys_days> weekday =
+      has_weekday ? std::optional(latest_before(today)) : std::nullopt;
 
   for (const char* const format :
        {"%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%b %d, %Y", "%b %d %Y", "%d %b", "%b %d"}) {
@@ -68,10 +72,11 @@ std::optional<sys_days> take_day(std::string& text, sys_days today) {
     text = rest;
     return sys_days(date);
   }
-  return std::nullopt;
+  return weekday;
 }
 
-std::optional<WallTime> parse_dated(const std::string& text) {
+std::optional<WallTime> parse_dated(std::string text) {
+  if (text.ends_with(" utc") || text.ends_with(" gmt")) text.replace(text.rfind(' '), 4, "z");
   // A year of two digits would be read as one in the first century.
   if (text.find('-') != 4) return std::nullopt;
   // Only a time that has no zone can take one.
@@ -81,6 +86,7 @@ std::optional<WallTime> parse_dated(const std::string& text) {
 
 std::optional<WallTime> at_time_of_day(sys_days day, std::string text) {
   if (text.starts_with("at ")) text.erase(0, 3);
+  if (text == "noon") text = "12:00";
   for (const char* const format : {"%I:%M %p", "%I %p"}) {
     std::tm parts{};
     if (std::string rest = text; take_in_format(rest, format, parts) && rest.empty()) {
@@ -91,14 +97,32 @@ std::optional<WallTime> at_time_of_day(sys_days day, std::string text) {
   return parse_dated(fmt::format("{} {}", midnight.substr(0, midnight.find('T')), text));
 }
 
-std::optional<Duration> parse_age(std::string_view text) {
-  constexpr std::string_view kAgo = "ago";
-  if (text.starts_with('-')) text.remove_prefix(1);
-  if (text.ends_with(kAgo)) text = trim(text.substr(0, text.size() - kAgo.size()));
+// Months and years are the calendar's. A day that the earlier month lacks becomes its last.
+std::optional<WallTime> months_before(WallTime now, std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<uint64_t> count = parse_decimal(text.substr(0, digits));
+  const std::string_view unit = trim(text.substr(digits));
+  const bool is_in_years = unit == "y" || unit == "year" || unit == "years";
+  if (!count || *count > 1200 ||
+      (!is_in_years && unit != "mo" && unit != "month" && unit != "months"))
+    return std::nullopt;
+  const sys_days today = std::chrono::floor<days>(now);
+  std::chrono::year_month_day date(today);
+  date -= std::chrono::months(*count * (is_in_years ? 12 : 1));
+  if (!date.ok()) date = date.year() / date.month() / std::chrono::last;
+  return sys_days(date) + (now - today);
+}
+
+std::optional<WallTime> parse_age(std::string text, WallTime now) {
+  if (text.starts_with('-')) text.erase(0, 1);
+  if (text.ends_with("ago")) text = std::string(trim(text.substr(0, text.rfind("ago"))));
+  for (const std::string_view one : {"last ", "a ", "an "}) {
+    if (text.starts_with(one)) text.replace(0, one.size(), is_digit(text[one.size()]) ? "" : "1");
+  }
   // A bare number could be seconds, minutes, a year or a date.
   if (text.empty() || !is_lower(text.back())) return std::nullopt;
   const Result<Duration> age = parse_duration(text);
-  return age ? std::optional(*age) : std::nullopt;
+  return age ? now - *age : months_before(now, text);
 }
 
 }  // namespace
@@ -106,7 +130,7 @@ std::optional<Duration> parse_age(std::string_view text) {
 Result<WallTime> parse_since(std::string_view text, WallTime now) {
   std::string typed = to_lower(trim(text));
   if (typed == "now") return now;
-  if (const std::optional<Duration> age = parse_age(typed)) return now - *age;
+  if (const std::optional<WallTime> then = parse_age(typed, now)) return *then;
   if (const std::optional<WallTime> dated = parse_dated(typed)) return *dated;
   const std::optional<sys_days> day = take_day(typed, local_day(now));
   if (day && typed.empty()) return from_local(*day);

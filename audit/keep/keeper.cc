@@ -104,6 +104,10 @@ Result<> Keeper::expire(std::vector<Segment>& segments, WallTime before, uint64_
   }
   if (count == 0) return {};
   const auto destroy = [&]() -> Result<> {
+    // On a full disk, this makes room for the record.
+    for (const Segment& segment : std::span(segments).first(count)) {
+      EXEAT_TRY(remove_file(index_path(log_.folder(), segment.first_seq)));
+    }
     Batch batch;
     batch.add("log")
         .text("action", "expired")
@@ -114,7 +118,6 @@ Result<> Keeper::expire(std::vector<Segment>& segments, WallTime before, uint64_
     // The oldest first, so that what a crash leaves is unbroken.
     for (const Segment& segment : std::span(segments).first(count)) {
       const std::string plain = segment_at(log_.folder(), segment.first_seq).path;
-      EXEAT_TRY(remove_file(index_path(log_.folder(), segment.first_seq)));
       EXEAT_TRY(remove_file(plain + std::string(kPackedSuffix)));
       EXEAT_TRY(remove_file(plain));
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "audit/chain.h"
@@ -15,6 +16,11 @@ namespace exeat::audit {
 namespace {
 
 using Cells = std::vector<std::string>;
+
+constexpr auto kChanges = std::to_array<std::string_view>(
+    {"config", "rule", "secret", "api_token", "grant", "vault", "ca"});
+constexpr auto kCustody =
+    std::to_array<std::string_view>({"log", "gap", "hold", "gateway", "body"});
 
 void add_row(Section& section, Cells cells) {
   if (section.rows.size() < Summary::kMostRows) {
@@ -89,9 +95,21 @@ class Reader {
       denials_.add(
           {"(too many to record singly)", "", "", from_stored(stored_at(line, "sandbox_name"))},
           number_at(line, "count"));
-    } else if (const Result<json::value> record = parse_json(line); record && record->is_object()) {
-      add_event(envelope.type, *record);
+    } else if (envelope.type == "approval" && stored_at(line, "action") != "asked") {
+      add_approval(line);
     }
+  }
+
+  // Of the gateway as a whole, which no filter but the period narrows.
+  void add_history(std::string_view line) {
+    const Result<json::value> record = parse_json(line);
+    if (!record || !record->is_object()) return;
+    const std::string_view type = view_at(*record, "type");
+    const std::string_view action = view_at(*record, "action");
+    if (type == "body" && action == "captured") return;
+    add_row(std::ranges::count(kChanges, type) > 0 ? changes_ : custody_,
+            {text_at(*record, "time"), fmt::format("{} {}", type, action),
+             text_at(*record, "actor"), details_of(*record)});
   }
 
   Summary finish() && {
@@ -169,25 +187,14 @@ class Reader {
     return cause;
   }
 
-  void add_event(std::string_view type, const json::value& record) {
-    const auto is = [type](std::initializer_list<std::string_view> types) {
-      return std::ranges::count(types, type) > 0;
-    };
-    const std::string action = text_at(record, "action");
-    if (type == "approval" && action != "asked") {
-      return add_row(approvals_, {text_at(record, "time"), action, text_at(record, "actor"),
-                                  text_at(record, "sandbox_name"),
-                                  fmt::format("{} {}{}", view_at(record, "method"),
-                                              view_at(record, "host"), view_at(record, "path")),
-                                  text_at(record, "id")});
-    }
-    const bool is_change = is({"config", "rule", "secret", "api_token", "grant", "vault", "ca"});
-    if (!is_change && !is({"log", "gap", "hold", "gateway"}) &&
-        (type != "body" || action == "captured"))
-      return;
-    add_row(is_change ? changes_ : custody_,
-            {text_at(record, "time"), fmt::format("{} {}", type, action), text_at(record, "actor"),
-             details_of(record)});
+  void add_approval(std::string_view line) {
+    const Result<json::value> record = parse_json(line);
+    if (!record) return;
+    add_row(approvals_, {text_at(*record, "time"), text_at(*record, "action"),
+                         text_at(*record, "actor"), text_at(*record, "sandbox_name"),
+                         fmt::format("{} {}{}", view_at(*record, "method"),
+                                     view_at(*record, "host"), view_at(*record, "path")),
+                         text_at(*record, "id")});
   }
 
   Section destinations() const {
@@ -228,11 +235,13 @@ class Reader {
                      "How each held request was answered.",
                      {"Time", "Outcome", "By", "Sandbox", "Request", "Id"}};
   Section changes_{"Config changes",
-                   "Configs, added rules, grants, secrets, API tokens, the vault and the CA.",
+                   "Configs, added rules, grants, secrets, API tokens, the vault and the CA: all "
+                   "those of the period, whatever else the report is narrowed to.",
                    {"Time", "Change", "By", "Details"}};
-  Section custody_{"Custody of the log",
-                   "Starts, stops, crashes, expiry, legal holds, and who read or erased a body.",
-                   {"Time", "Event", "By", "Details"}};
+  Section custody_{
+      "Custody of the log",
+      "Starts, stops, crashes, expiry, legal holds, and who read or erased a body: likewise all.",
+      {"Time", "Event", "By", "Details"}};
 };
 
 }  // namespace
@@ -242,6 +251,14 @@ Result<Summary> Summary::of(const std::string& folder, Query query) {
   Reader reader;
   EXEAT_TRY(search(folder, query, [&reader](std::string_view line) {
     reader.add(line);
+    return Result<>();
+  }));
+  Query history{
+      .since = query.since, .until = query.until, .parses_itself = true, .distrusts_index = true};
+  history.types.assign(kChanges.begin(), kChanges.end());
+  history.types.insert(history.types.end(), kCustody.begin(), kCustody.end());
+  EXEAT_TRY(search(folder, history, [&reader](std::string_view line) {
+    reader.add_history(line);
     return Result<>();
   }));
   return std::move(reader).finish();

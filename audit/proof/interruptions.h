@@ -18,9 +18,13 @@ class Interruptions {
   void give_up_open_requests();
 
  private:
-  void note_start(const Envelope& envelope, std::string_view line);
+  void note_checkpoint(const Envelope& envelope, std::string_view line);
+  void note_repair(const Envelope& envelope, std::string_view line);
+  void add(Restart restart);
 
   Verdict& verdict_;
+  uint64_t checkpoint_seq_ = 0;
+  uint64_t closed_seq_ = 0;
   // The `seq` of each, by its id.
   std::unordered_map<std::string, uint64_t> open_;
 };

@@ -55,6 +55,10 @@ std::optional<Fault> Signatures::note(const Envelope& envelope, std::string_view
     return here(Kind::kBadSignature,
                 by_stranger(fmt::format("record {}", envelope.seq), signature->key));
   }
+  if (verdict_.first_seq == 1 && verdict_.checkpoints == 0 && envelope.seq > 1 &&
+      stored_at(line, "adopts") != "true") {
+    return unsigned_end({file, number}, "the checkpoints before this one were removed");
+  }
   const bool has_other_key =
       !pending_.empty() && signature_of(pending_.back().line).key != signature->key;
   if (opens || has_other_key || pending_.size() == kMostPending) {
@@ -103,8 +107,8 @@ std::optional<Fault> Signatures::judge_folder(const std::optional<Head>& head,
                    .file = head_path(folder),
                    .detail = by_stranger(head_path(folder), head->key)};
     }
-    verdict_.signed_seq = std::max(verdict_.signed_seq, head->last.seq);
-    return std::nullopt;
+    if (verdict_.signed_seq > 0 || verdict_.records() == 0) return std::nullopt;
+    return unsigned_end(end, "the checkpoints were removed");
   }
   if (verdict_.keys.empty()) {
     if (trusted_.empty()) return std::nullopt;

@@ -123,6 +123,14 @@ std::optional<Fault> Testimony::judge_end(const Verdict& verdict, const Place& e
                                        verdict.gateway, source.first_time, source.gateway)};
   }
   if (verdict.witnessed_seq) return std::nullopt;
+  if (verdict.is_excerpt) {
+    return Fault{
+        .kind = Kind::kUnwitnessed,
+        .file = end.file,
+        .detail = fmt::format("the witness has none of the checkpoints among records {} to {}; "
+                              "export a longer period, or check that it is this log's witness",
+                              verdict.first_seq, verdict.last.seq)};
+  }
   return Fault{.kind = Kind::kReplaced,
                .file = end.file,
                .detail = fmt::format("the witness has none of records {} to {} of gateway {}: the "

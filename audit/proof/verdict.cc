@@ -49,7 +49,11 @@ void add_end_notes(const Verdict& verdict, std::vector<std::string>& notes) {
                     counted(verdict.unfinished_bytes, "byte")));
   }
   if (verdict.checkpoints > 0 && !verdict.is_closed) {
-    notes.emplace_back("the log is not closed: its gateway is running, or has crashed");
+    const uint64_t since = verdict.last.seq - verdict.signed_seq;
+    notes.push_back("the log is not closed: its gateway is running, or has crashed" +
+                    (since > 0 ? fmt::format("; no checkpoint vouches for the last {}",
+                                             counted(since, "record"))
+                               : ""));
   }
   if (verdict.first_seq > 1) {
     notes.push_back(fmt::format("the records before {} have expired, as a signed record says",
@@ -92,7 +96,7 @@ std::vector<std::string> notes_on(const Verdict& verdict) {
 std::string_view fault_name(Fault::Kind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"changed", "dropped", "added", "reordered", "missing_segment", "cut", "bad_head", "no_log",
-       "bad_signature", "unsigned", "replaced"});
+       "bad_signature", "unsigned", "replaced", "unwitnessed"});
   return kNames[static_cast<size_t>(kind)];
 }
 

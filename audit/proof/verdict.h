@@ -29,6 +29,7 @@ struct Fault {
     kBadSignature,
     kUnsigned,
     kReplaced,
+    kUnwitnessed,
   };
 
   Kind kind = Kind::kChanged;
@@ -86,7 +87,7 @@ struct Verdict {
   std::vector<std::string> keys;
   bool keys_were_given = false;
   uint64_t checkpoints = 0;
-  // The last record that a signature vouches for.
+  // The last checkpoint. A head file shows only how far the log had come.
   uint64_t signed_seq = 0;
   // Whether it ends with the checkpoint of a clean stop.
   bool is_closed = false;

@@ -157,6 +157,12 @@ void Walk::check_end() {
     blame(Kind::kCut, reader_.line_number() + 1, next_seq(),
           fmt::format("the log was cut: it ends at record {} but had reached {}", verdict_.last.seq,
                       head->last.seq));
+  } else if (head && verdict_.records() > 0 && head->gateway != verdict_.gateway) {
+    verdict_.fault =
+        Fault{.kind = Kind::kBadHead,
+              .file = head_path(exhibit_.folder),
+              .detail = fmt::format("{} is of another log; compare the folder with a backup",
+                                    head_path(exhibit_.folder))};
   } else if (!head && verdict_.last.seq == 0) {
     blame(Kind::kNoLog, 0, 0, "the log has neither a record nor a head.json");
   } else {

@@ -128,7 +128,8 @@ def reading_rows(home: Path) -> Iterator[Row]:
     count = int(run(["sh", "-c", script, "sh", *segments]))
     by_grep = time.perf_counter() - began
     expect("the sandbox's records", printed.count("\n"), count)
-    found = f"{seconds:.2f} s in {memory:.0f} MiB; `zstd` and `grep` take {by_grep / seconds:.0f} times as long"
+    found = f"{seconds:.2f} s in {memory:.0f} MiB"
+    found += f"; `zstd` and `grep` take {by_grep / seconds:.0f} times as long"
     yield [
         f"One sandbox's day: {count:,} of them",
         found,

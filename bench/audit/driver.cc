@@ -52,7 +52,7 @@ Result<std::string> write_log(const std::string& folder, uint64_t requests, uint
   // A day passes here in a minute, so its checkpoints are put in by count.
   constexpr uint64_t kRequestsEachSecond = 58;
   const auto signer = EXEAT_TRY(make_signer(Secret(random_bytes(kSeedBytes))));
-  const auto log = EXEAT_TRY(Log::open(folder, signer));
+  const auto log = EXEAT_TRY(Log::open(folder, {signer}));
   Holds holds(*log);
   Keeper keeper(*log, holds);
   std::mt19937_64 chance(std::random_device{}());

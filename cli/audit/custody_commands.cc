@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <iterator>
 #include <set>
 
+#include "audit/find/query_text.h"
 #include "audit/members.h"
 #include "base/ascii.h"
 #include "base/clock.h"
 #include "base/diagnostics.h"
 #include "base/encoding.h"
-#include "base/random.h"
 #include "cli/access.h"
 #include "cli/audit/commands.h"
 #include "cli/output.h"
@@ -36,12 +38,11 @@ std::string describe_part(std::string_view name, const json::value& part) {
                      for_a_terminal(from_base64(view_at(part, "data")).value_or("")));
 }
 
-// From the log, since a sandbox may be long forgotten.
+// From the log, since a sandbox may be long forgotten. One that has not ended may be sending now.
 Result<std::set<std::string>> sandboxes_with_bodies(const Context& context,
                                                     const EraseOptions& options) {
   const std::string sandbox(trim(options.sandbox));
-  if (time_in_id(to_upper(sandbox))) return std::set{to_upper(sandbox)};
-  const audit::Query query{.sandbox = sandbox,
+  const audit::Query query{.sandbox = audit::sandbox_as_stored(sandbox),
                            .user = std::string(trim(options.user)),
                            .types = {"body", "sandbox"},
                            .distrusts_index = true};
@@ -49,14 +50,19 @@ Result<std::set<std::string>> sandboxes_with_bodies(const Context& context,
     return fail("that names nobody; give a sandbox or a user");
   std::set<std::string> known;
   std::set<std::string> ids;
+  std::set<std::string> ended;
   EXEAT_TRY(audit::search(context.home.audit(), query, [&](std::string_view line) {
     const std::string id(audit::stored_at(line, "sandbox"));
+    const std::string_view action = audit::stored_at(line, "action");
     known.insert(id);
-    if (audit::stored_at(line, "action") == "captured") ids.insert(id);
+    if (action == "captured") ids.insert(id);
+    if (action == "revoked" || action == "expired" || action == "exited" || action == "forgotten")
+      ended.insert(id);
     return Result<>();
   }));
+  if (sandbox.empty()) std::ranges::set_difference(known, ended, std::inserter(ids, ids.end()));
   if (known.empty())
-    return fail("the log has no sandbox of '{}'; check the spelling, or give a sandbox's id",
+    return fail("the log has no sandbox of '{}'; check the spelling with `exeat log --type body`",
                 printable(sandbox + query.user));
   if (sandbox.empty() || ids.size() <= 1) return ids.empty() && known.size() == 1 ? known : ids;
   return fail("several sandboxes have had the name '{}'; give one of their ids: {}",

@@ -8,6 +8,7 @@
 #include "audit/present/csv.h"
 #include "audit/present/report.h"
 #include "audit/proof/bundle.h"
+#include "audit/segment_reader.h"
 #include "audit/ship/ocsf.h"
 #include "base/ascii.h"
 #include "base/diagnostics.h"
@@ -37,6 +38,27 @@ Result<int> announce(const Context& context, const EvidenceOptions& options, uin
   return print_outcome(context,
                        json::object{{"file", as_text(options.output)}, {"records", records}},
                        fmt::format("Wrote {}, of {}.", options.output, counted(records, "record")));
+}
+
+Result<> check(const Context& context, const std::string& path) {
+  const audit::Trust trust = EXEAT_TRY(trust_in_home(context, {}));
+  const audit::Verdict verdict = EXEAT_TRY(audit::verify(path, trust));
+  if (!verdict.fault) return {};
+  return fail("the export is written, but does not verify: {}", describe(*verdict.fault));
+}
+
+Result<> warn_of_expiry(const std::string& folder, const audit::Query& query) {
+  const std::vector<audit::Segment> segments = EXEAT_TRY(audit::list_folder(folder)).segments;
+  if (!query.since && !query.until) return {};
+  if (segments.empty() || segments.front().first_seq == 1) return {};
+  const std::optional<WallTime> first = EXEAT_TRY(audit::first_time_in(segments.front().path));
+  if (first && query.since < first) {
+    report(
+        fmt::format("warning: the records before {} are no longer in the log, so this does not "
+                    "cover the whole period",
+                    format_time(*first)));
+  }
+  return {};
 }
 
 Result<audit::BundleTitle> plan(const std::string& folder, const audit::Period& period) {
@@ -81,13 +103,10 @@ Result<int> export_bundle(const Context& context, const EvidenceOptions& options
   EXEAT_TRY(output.finish(audit::write_bundle(
       folder, title, [&](std::string_view line) { return output.line(line); })));
 
-  if (std::error_code unused;
-      is_to_a_file(options) && std::filesystem::is_regular_file(options.output, unused)) {
-    const audit::Trust trust = EXEAT_TRY(trust_in_home(context, {}));
-    const audit::Verdict verdict = EXEAT_TRY(audit::verify(options.output, trust));
-    if (verdict.fault)
-      return fail("the bundle is written, but does not verify: {}", describe(*verdict.fault));
-  }
+  std::error_code unused;
+  const bool can_be_read =
+      is_to_a_file(options) && std::filesystem::is_regular_file(options.output, unused);
+  EXEAT_TRY(check(context, can_be_read ? options.output : folder));
   return announce(context, options, title.end.last.seq + 1 - title.first_seq);
 }
 
@@ -96,6 +115,7 @@ Result<int> export_bundle(const Context& context, const EvidenceOptions& options
 Result<int> audit_export(const Context& context, const EvidenceOptions& options) {
   std::optional<audit::Query> query = query_of(options.query);
   if (!query) return kBadUsage;
+  EXEAT_TRY(warn_of_expiry(context.home.audit(), *query));
   const bool is_csv = options.format == "csv" ||
                       (options.format.empty() && to_lower(options.output).ends_with(".csv"));
   if (!is_csv && options.format != "ocsf") return export_bundle(context, options, *query);
@@ -110,6 +130,7 @@ Result<int> audit_export(const Context& context, const EvidenceOptions& options)
     ++records;
     return is_csv ? output.write(audit::csv_row(line)) : output.line(audit::as_ocsf(line));
   })));
+  EXEAT_TRY(check(context, context.home.audit()));
   return announce(context, options, records);
 }
 
@@ -120,6 +141,7 @@ Result<int> audit_report(const Context& context, const EvidenceOptions& options)
     report("the report is a page for a browser; name a file, as in `--output report.html`");
     return kBadUsage;
   }
+  EXEAT_TRY(warn_of_expiry(context.home.audit(), *query));
   const audit::Trust trust = EXEAT_TRY(trust_in_home(context, options.trust));
   const audit::Verdict verdict = EXEAT_TRY(audit::verify(context.home.audit(), trust));
   // Where the log is damaged, a page that says so is worth more than an error.

@@ -25,22 +25,27 @@ vault::KeySource key_source(const Home& home, const config::Snapshot& config) {
   return source;
 }
 
-using SharedSigner = std::shared_ptr<const Signer>;
+// The vault is closed before the log is opened, so only this answer remembers that the key is new.
+Result<audit::Key> take_audit_key(vault::Vault& vault) {
+  audit::Key key = EXEAT_TRY(establish_audit_key(vault));
+  EXEAT_TRY(note_audit_key_used(vault));
+  return key;
+}
 
-Result<SharedSigner> fill(const std::string& path, const Home& home, const config::Snapshot& config,
-                          const vault::PassphraseReader& passphrase) {
+Result<audit::Key> fill(const std::string& path, const Home& home, const config::Snapshot& config,
+                        const vault::PassphraseReader& passphrase) {
   const auto store = EXEAT_TRY(store::create_sqlite(path));
   const auto vault = EXEAT_TRY(vault::Vault::create(*store, key_source(home, config), passphrase));
   const StoredAuthorities authorities = EXEAT_TRY(establish_authorities(*vault, config.ca));
   EXEAT_TRY(write_authority_files(home, authorities));
-  return establish_audit_key(*vault);
+  return take_audit_key(*vault);
 }
 
-Result<SharedSigner> make_vault(
-    const Home& home, const std::function<Result<SharedSigner>(const std::string&)>& write) {
+Result<audit::Key> make_vault(const Home& home,
+                              const std::function<Result<audit::Key>(const std::string&)>& write) {
   const std::string draft = home.vault() + ".new";
   unlink(draft.c_str());
-  Result<SharedSigner> made = write(draft);
+  Result<audit::Key> made = write(draft);
   if (made && std::rename(draft.c_str(), home.vault().c_str()) != 0) {
     made = fail("cannot make {}: {}; check the folder", home.vault(), errno_text(errno));
   }
@@ -78,31 +83,31 @@ Result<Keep> Keep::open(HomeLock lock, const config::Snapshot& config,
   return Keep{std::move(lock), std::move(store), std::move(vault)};
 }
 
-Result<SharedSigner> Keep::create(const HomeLock& lock, const config::Snapshot& config,
-                                  const vault::PassphraseReader& passphrase) {
+Result<audit::Key> Keep::create(const HomeLock& lock, const config::Snapshot& config,
+                                const vault::PassphraseReader& passphrase) {
   if (config.ca) EXEAT_TRY(check_import(*config.ca));
   return make_vault(lock.home(), [&](const std::string& path) {
     return fill(path, lock.home(), config, passphrase);
   });
 }
 
-Result<SharedSigner> Keep::restore(const HomeLock& lock, const config::Snapshot& config,
-                                   std::string_view backup, const Secret& backup_passphrase,
-                                   const vault::PassphraseReader& passphrase) {
+Result<audit::Key> Keep::restore(const HomeLock& lock, const config::Snapshot& config,
+                                 std::string_view backup, const Secret& backup_passphrase,
+                                 const vault::PassphraseReader& passphrase) {
   const Home& home = lock.home();
   // SQLite would apply a journal to the new file.
   for (const std::string& path : {home.vault(), home.vault() + "-journal"}) {
     if (path_exists(path)) return fail("a restore overwrites nothing; move {} away first", path);
   }
-  return make_vault(home, [&](const std::string& path) -> Result<SharedSigner> {
-    SharedSigner signer;
-    const auto find_key = [&signer](vault::Vault& vault) -> Result<> {
-      signer = EXEAT_TRY(establish_audit_key(vault));
+  return make_vault(home, [&](const std::string& path) -> Result<audit::Key> {
+    audit::Key key;
+    const auto find_key = [&key](vault::Vault& vault) -> Result<> {
+      key = EXEAT_TRY(take_audit_key(vault));
       return {};
     };
     EXEAT_TRY(vault::restore_backup(backup, backup_passphrase, path, key_source(home, config),
                                     passphrase, find_key));
-    return signer;
+    return key;
   });
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/signing.h"
+#include "audit/resume.h"
 #include "config/snapshot.h"
 #include "gateway/control/home_lock.h"
 #include "vault/vault.h"
@@ -18,16 +18,13 @@ struct Keep {
                            const vault::PassphraseReader& passphrase);
   // Makes the vault, the CA and the audit key, and gives that key. A failure leaves no vault, so
   // that it can simply be tried again.
-  static Result<std::shared_ptr<const Signer>> create(const HomeLock& lock,
-                                                      const config::Snapshot& config,
-                                                      const vault::PassphraseReader& passphrase);
+  static Result<audit::Key> create(const HomeLock& lock, const config::Snapshot& config,
+                                   const vault::PassphraseReader& passphrase);
 
   // As create(), but of what a backup holds.
-  static Result<std::shared_ptr<const Signer>> restore(const HomeLock& lock,
-                                                       const config::Snapshot& config,
-                                                       std::string_view backup,
-                                                       const Secret& backup_passphrase,
-                                                       const vault::PassphraseReader& passphrase);
+  static Result<audit::Key> restore(const HomeLock& lock, const config::Snapshot& config,
+                                    std::string_view backup, const Secret& backup_passphrase,
+                                    const vault::PassphraseReader& passphrase);
 
   // As vault::rotate_master_key().
   Result<> rotate_key(const config::Snapshot& config, const Secret& given) const;

@@ -20,24 +20,35 @@ Result<> publish(const Home& home, const std::string& key) {
   return replace_file(path, text, 0644);
 }
 
+SecretRef own(std::string name) { return {std::move(name), std::string(vault::kSystemOwner)}; }
+
 }  // namespace
 
-Result<std::shared_ptr<const Signer>> establish_audit_key(vault::Vault& vault) {
-  const SecretRef ref{"audit-key", std::string(vault::kSystemOwner)};
-  const SecretVersions stored = EXEAT_TRY(vault.unseal(ref));
-  if (!stored.empty()) return make_signer(stored.front().value);
+Result<audit::Key> establish_audit_key(vault::Vault& vault) {
+  const SecretVersions stored = EXEAT_TRY(vault.unseal(own("audit-key")));
+  if (!stored.empty()) {
+    const bool is_new = !EXEAT_TRY(vault.unseal(own("audit-key-is-new"))).empty();
+    auto signer = EXEAT_TRY(make_signer(stored.front().value));
+    return audit::Key{std::move(signer), is_new};
+  }
   static_assert(vault::kKeyBytes == kSeedBytes);
   const Secret seed = vault::random_key();
-  EXEAT_TRY(vault.put(ref, seed, wall_now()));
-  return make_signer(seed);
+  EXEAT_TRY(vault.put(own("audit-key-is-new"), Secret("yes"), wall_now()));
+  EXEAT_TRY(vault.put(own("audit-key"), seed, wall_now()));
+  auto signer = EXEAT_TRY(make_signer(seed));
+  return audit::Key{std::move(signer), true};
 }
 
-Result<std::unique_ptr<audit::Log>> open_log(const Home& home, std::shared_ptr<const Signer> signer,
+Result<> note_audit_key_used(vault::Vault& vault) {
+  EXEAT_TRY(vault.remove(own("audit-key-is-new")));
+  return {};
+}
+
+Result<std::unique_ptr<audit::Log>> open_log(const Home& home, const audit::Key& key,
                                              const audit::Settings& settings) {
-  const std::string key = signer->public_key();
-  auto log = EXEAT_TRY(audit::Log::open(home.audit(), std::move(signer), settings));
+  auto log = EXEAT_TRY(audit::Log::open(home.audit(), key, settings));
   // Only now: beside this file, a log with no signature is one that has lost it.
-  EXEAT_TRY(publish(home, key));
+  EXEAT_TRY(publish(home, key.signer->public_key()));
   return log;
 }
 

@@ -43,6 +43,19 @@ Result<> remove_folder(const std::string& path) {
                : Result<>();
 }
 
+// Without room for records all traffic stops, so no sandbox's bodies may take the last of it.
+Result<> check_room(const std::string& folder) {
+  constexpr uint64_t kMostReserved = uint64_t{1} << 30U;
+  std::error_code error;
+  const std::filesystem::space_info disk = std::filesystem::space(folder, error);
+  const uint64_t reserved = std::min<uint64_t>(disk.capacity / 10, kMostReserved);
+  if (error || disk.available >= reserved) return {};
+  return fail(
+      "the last {} bytes of the disk are kept for records; free some space, or shorten "
+      "audit.bodies.retention",
+      reserved);
+}
+
 }  // namespace
 
 void BodyStore::start() {
@@ -51,6 +64,8 @@ void BodyStore::start() {
 
 void BodyStore::keep(std::unique_ptr<Capture> capture) {
   const std::scoped_lock lock(queue_mutex_);
+  const auto erased = erased_.find(capture->sandbox().id);
+  if (erased != erased_.end() && time_in_id(capture->id()) <= erased->second) return;
   queue_.push_back(std::move(capture));
   queue_changed_.notify_one();
 }
@@ -116,6 +131,7 @@ Result<Secret> BodyStore::key_for(const std::string& sandbox) {
 Result<std::string> BodyStore::store(const Capture& capture, const json::object& bodies) {
   const std::string& sandbox = capture.sandbox().id;
   const std::string place = fmt::format("{}/{}/{}", folder(), day_of(capture.id()), sandbox);
+  EXEAT_TRY(check_room(log_.folder()));
   // Before the key, which is found and removed by way of its folders.
   EXEAT_TRY(make_private_folders(place));
   const Secret key = EXEAT_TRY(key_for(sandbox));
@@ -184,6 +200,7 @@ Result<uint64_t> BodyStore::erase(const std::string& sandbox, const std::string&
     EXEAT_TRY(log_.append_signed(batch));
     {
       const std::scoped_lock lock(queue_mutex_);
+      erased_[sandbox] = wall_now();
       std::erase_if(queue_, [&](const auto& capture) { return capture->sandbox().id == sandbox; });
     }
     EXEAT_TRY(vault_.remove_owned_by(key_of(sandbox).owner));
@@ -210,7 +227,8 @@ Result<> BodyStore::expire(WallTime time) {
 Result<> BodyStore::expire_day(const std::string& day) {
   audit::Batch batch;
   batch.add("body").text("action", "expired").text("day", name_in(day));
-  EXEAT_TRY(log_.append_signed(batch));
+  // On a full disk, this is what makes room for its own record.
+  const bool is_recorded = log_.append_signed(batch).ok();
   for (const std::string& place : paths_in(day)) {
     const std::scoped_lock files(files_mutex_);
     const std::string sandbox = name_in(place);
@@ -221,7 +239,17 @@ Result<> BodyStore::expire_day(const std::string& day) {
       EXEAT_TRY(vault_.remove_owned_by(key_of(sandbox).owner));
     EXEAT_TRY(remove_folder(place));
   }
-  return remove_folder(day);
+  EXEAT_TRY(remove_folder(day));
+  return is_recorded ? Result<>() : log_.append_signed(batch);
+}
+
+std::optional<WallTime> BodyStore::oldest_day() const {
+  std::optional<WallTime> oldest;
+  for (const std::string& day : paths_in(folder())) {
+    const std::optional<WallTime> start = parse_time(name_in(day));
+    if (start && (!oldest || start < oldest) && !paths_in(day).empty()) oldest = start;
+  }
+  return oldest;
 }
 
 }  // namespace exeat::gateway

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -36,9 +37,12 @@ class BodyStore final : public CaptureSink, Pinned {
   Result<std::optional<json::value>> read(const std::string& id, const std::string& actor);
 
   // Destroys the key and the files of the sandbox with this id, and says how many there were.
+  // Exchanges that it has begun by now leave none. It takes time, so it is not for a loop.
   Result<uint64_t> erase(const std::string& sandbox, const std::string& actor);
   // The same for the days that ended before `time`. Under a hold it does nothing.
   Result<> expire(WallTime time);
+  // The start of the oldest day that has any.
+  std::optional<WallTime> oldest_day() const;
 
  private:
   std::string folder() const { return log_.folder() + "/bodies"; }
@@ -57,6 +61,8 @@ class BodyStore final : public CaptureSink, Pinned {
   std::mutex queue_mutex_;
   std::condition_variable_any queue_changed_;
   std::deque<std::unique_ptr<Capture>> queue_;
+  // When each sandbox was last erased.
+  std::map<std::string, WallTime> erased_;
   std::jthread writer_;
 };
 

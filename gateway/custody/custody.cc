@@ -108,7 +108,12 @@ Result<> Custody::tend(const config::AuditSettings& settings, const std::stop_to
   const WallTime now = wall_now();
   const Result<> of_bodies =
       settings.body_retention ? bodies_.expire(now - *settings.body_retention) : Result<>();
-  EXEAT_TRY(keeper_.tend(settings.log, shipped, now, stopping));
+  // Only the records say whose a body is, so they wait for the end of its day too.
+  audit::Settings of_log = settings.log;
+  if (const std::optional<WallTime> day = bodies_.oldest_day(); day && of_log.retention) {
+    of_log.retention = std::max(*of_log.retention, now - *day);
+  }
+  EXEAT_TRY(keeper_.tend(of_log, shipped, now, stopping));
   return of_bodies;
 }
 

@@ -16,9 +16,11 @@ constexpr size_t kOverhead = size_t{4} << 10U;
 // As much as fits `limit`. `is_whole` is cleared unless that is all.
 std::string decoded(inspect::Decoder& decoder, std::string_view coded, size_t limit,
                     bool& is_whole) {
-  std::string plain(limit, '\0');
+  constexpr size_t kFirstBytes = 4096;
+  std::string plain;
   size_t size = 0;
-  while (!coded.empty() && size < limit) {
+  while (size < limit && (!coded.empty() || size == plain.size())) {
+    if (size == plain.size()) plain.resize(std::min(limit, kFirstBytes + (2 * size)));
     const inspect::Decoder::Step step = decoder.decode(coded, std::span(plain).subspan(size));
     coded.remove_prefix(step.consumed);
     size += step.produced;
@@ -26,6 +28,32 @@ std::string decoded(inspect::Decoder& decoder, std::string_view coded, size_t li
   }
   is_whole = is_whole && coded.empty() && decoder.complete();
   plain.resize(size);
+  return plain;
+}
+
+// The messages of a gRPC stream, each unpacked and framed again.
+std::string unpacked_messages(inspect::MakeDecoder make, std::string_view stream, size_t limit,
+                              bool& is_whole) {
+  constexpr size_t kPrefixBytes = 5;
+  constexpr unsigned kCompressed = 0x01;
+  constexpr unsigned kWebTrailers = 0x80;
+  std::string plain;
+  while (stream.size() >= kPrefixBytes && plain.size() < limit) {
+    const auto flags = static_cast<unsigned char>(stream[0]);
+    if ((flags & ~(kCompressed | kWebTrailers)) != 0) break;
+    size_t size = 0;
+    for (const char byte : stream.substr(1, kPrefixBytes - 1))
+      size = (size << 8U) | static_cast<unsigned char>(byte);
+    std::string message(stream.substr(kPrefixBytes, size));
+    stream.remove_prefix(kPrefixBytes + message.size());
+    if ((flags & kCompressed) != 0)
+      message = decoded(*make(), message, limit - plain.size(), is_whole);
+    plain += static_cast<char>(flags & kWebTrailers);
+    for (const unsigned shift : {24U, 16U, 8U, 0U})
+      plain += static_cast<char>(message.size() >> shift);
+    plain += message;
+  }
+  is_whole = is_whole && stream.empty();
   return plain;
 }
 
@@ -48,6 +76,7 @@ void Capture::add(policy::Capture part, std::string_view bytes) {
 
 void Capture::note_coding(policy::Capture part, const Fields& fields) {
   copy_of(part).coding = fields.joined("content-encoding");
+  copy_of(part).message_coding = fields.joined("grpc-encoding");
 }
 
 void Capture::note_end(policy::Capture part) { copy_of(part).has_ended = true; }
@@ -60,13 +89,17 @@ std::optional<Capture::Body> Capture::body(policy::Capture part) const {
   const Copy& copy = part == policy::Capture::kRequest ? request_ : response_;
   if (copy.bytes == 0) return std::nullopt;
   const auto decoders = inspect::decoders_for(copy.coding);
+  const auto of_messages = inspect::decoders_for(copy.message_coding);
   // What cannot be read cannot be masked.
-  if (!decoders) return Body{.bytes = copy.bytes};
+  if (!decoders || !of_messages || of_messages->size() > 1) return Body{.bytes = copy.bytes};
 
   bool is_whole = copy.has_ended && copy.bytes == copy.start.size();
   std::string text = copy.start;
   for (const inspect::MakeDecoder make : *decoders)
     text = decoded(*make(), text, limit_ + kMarginBytes, is_whole);
+  if (!of_messages->empty()) {
+    text = unpacked_messages(of_messages->front(), text, limit_ + kMarginBytes, is_whole);
+  }
   return Body{mask_(text).substr(0, limit_), copy.bytes, is_whole && text.size() <= limit_};
 }
 

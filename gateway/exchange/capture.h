@@ -55,6 +55,7 @@ class Capture : Pinned {
   struct Copy {
     std::string start;
     std::string coding;
+    std::string message_coding;
     uint64_t bytes = 0;
     bool has_ended = false;
   };

@@ -73,7 +73,7 @@ Passage::Verdict Passage::admit(RequestHead& head) {
   if (decision.outcome == Outcome::kAsk) note_asks(asks_of(*profile_, decision, head), head_asks_);
   marks_ = decision.marks;
   is_safe_outlet_ = rule_->safe_outlet;
-  capture_ = profile_->capture | rule_->capture;
+  capture_ = profile_->capture | decision.capture;
   if (rule_->inspection) scan_with(profile_->detectors_for(*rule_));
   if (!head.upgrade.empty()) EXEAT_TRY(prepare_upgrade(head));
   if (rule_->credential) EXEAT_TRY(prepare_credential({Outcome::kAllow, rule_, rule_}, head));
@@ -219,7 +219,7 @@ const policy::Rule* Passage::rule_to_carry_on(const config::Profile& profile,
   }
   const policy::Rule& allow = *now.allowed_by;
   marks_ |= now.marks;
-  capture_ = capture_ | profile.capture | allow.capture;
+  capture_ = capture_ | profile.capture | now.capture;
   is_safe_outlet_ = is_safe_outlet_ && allow.safe_outlet;
   const bool holds =
       is_as_generous(allow, *rule_) && check_upgrade(profile.rules, allow, head.upgrade).ok();

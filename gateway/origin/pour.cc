@@ -2,8 +2,17 @@
 
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <cerrno>
 
 namespace exeat::gateway {
+namespace {
+
+constexpr std::string_view kLeftEarly =
+    "failed: the receiver closed the connection before it had read all";
+
+}  // namespace
 
 Pour::Pour(std::shared_ptr<Network> network, OwnedSet<Pour>& pours, const Consignment& consignment,
            Reply reply)
@@ -23,10 +32,12 @@ Pour::Pour(std::shared_ptr<Network> network, OwnedSet<Pour>& pours, const Consig
             give_up(fmt::format("failed: the receiver had not read it all and closed after {}",
                                 format_duration(consignment_.patience)));
           }),
-      goodbye_(network_->loop, [this] {
-        has_sent_ = true;
-        transport_.value().end_output();
-      }) {
+      goodbye_(network_->loop,
+               [this] {
+                 has_sent_ = true;
+                 transport_.value().end_output();
+               }),
+      hang_up_(network_->loop, [this] { await_hang_up(); }) {
   deadline_.start(consignment.patience);
 }
 
@@ -74,9 +85,19 @@ void Pour::on_eof() {
   int unacknowledged = 0;
   if (has_sent_ && transport.backlog() == 0 &&
       ioctl(transport.fd(), SIOCOUTQ, &unacknowledged) == 0 && unacknowledged <= 1) {
-    return finish({});
+    return await_hang_up();
   }
-  give_up("failed: the receiver closed the connection before it had read all");
+  give_up(kLeftEarly);
+}
+
+// TLS's goodbye does not say what was read. The socket's end does: with bytes unread it is a reset.
+void Pour::await_hang_up() {
+  constexpr Duration kPause{2};
+  char byte = 0;
+  const ssize_t count = recv(transport_.value().fd(), &byte, 1, MSG_DONTWAIT);
+  if (count == 0) return finish({});
+  if (count > 0 || errno == EAGAIN || errno == EINTR) return hang_up_.start(kPause);
+  give_up(kLeftEarly);
 }
 
 void Pour::on_closed(const Transport::Closure& closure) {
@@ -96,6 +117,7 @@ void Pour::finish(Result<> outcome) {
   if (!reply) return;
   deadline_.stop();
   goodbye_.stop();
+  hang_up_.stop();
   dialer_.reset();
   pours_.retire(*this);
   reply(std::move(outcome));

@@ -36,6 +36,7 @@ class Pour final : public Retirable, Transport::Owner {
  private:
   void on_dialed(Result<UniqueFd, Denial> socket);
   void send();
+  void await_hang_up();
   void finish(Result<> outcome);
 
   void on_bytes(std::string_view /*bytes*/) override {}
@@ -54,6 +55,7 @@ class Pour final : public Retirable, Transport::Owner {
   std::optional<Transport> transport_;
   Timer deadline_;
   Timer goodbye_;
+  Timer hang_up_;
   bool has_sent_ = false;
 };
 

@@ -44,11 +44,12 @@ struct LogFolder {
   std::string folder = scratch.path("audit");
   // Null for a bare chain, as releases without checkpoints wrote it.
   std::shared_ptr<const Signer> signer;
+  bool key_is_new = false;
 
   std::string segment(uint64_t first_seq) const { return segment_at(folder, first_seq).path; }
 
   std::unique_ptr<Log> open(uint64_t segment_bytes = Settings().segment_bytes) const {
-    return testing::must(Log::open(folder, signer, {.segment_bytes = segment_bytes}));
+    return testing::must(Log::open(folder, {signer, key_is_new}, {.segment_bytes = segment_bytes}));
   }
 
   // One life of a gateway. With `segment_bytes` of 1 it leaves an empty segment behind its own.

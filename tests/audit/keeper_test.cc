@@ -144,6 +144,13 @@ TEST_CASE("days are read as people say them") {
   is("Dec 24", "2025-12-24");
   is("January 31, 2024 12:05 am", "2024-01-31 00:05");
   is("2026/01/31", "2026-01-31");
+  is("Tue, 27 Jan", "2026-01-27");
+  is("tue noon", "2026-02-03 12:00");
+  is("2026-01-31 09:30 UTC", "2026-01-31T09:30:00Z");
+  is("last week", "7d");
+  is("last 3 days", "3d");
+  is("a month ago", "31d");
+  is("1y", "365d");
   CHECK((must(parse_until("yesterday", now)) == must(parse_since("today", now))));
   CHECK((must(parse_until("yesterday 18:00", now)) == must(parse_since("2026-02-03 18:00", now))));
   for (const std::string_view typed : {"01/02/2026", "30 Feb", "last", "31 Jan 26", "tuesdays"}) {

@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(LogFolder, "the head moves up by itself") {
 TEST_CASE_FIXTURE(LogFolder, "what was appended survives the death of the process") {
   const pid_t child = fork();
   if (child == 0) {
-    const auto log = Log::open(folder, nullptr);
+    const auto log = Log::open(folder, {});
     _exit(log && (*log)->append(notes(3)) ? raise(SIGKILL) : 1);
   }
   REQUIRE(waitpid(child, nullptr, 0) == child);
@@ -261,7 +261,7 @@ TEST_CASE_FIXTURE(LogFolder, "other damage at the end stops the log from opening
   Lines lines = lines_of(segment(1));
   const auto check_refused = [&](std::string_view words) {
     const auto before = scratch.snapshot();
-    check_error(Log::open(folder, nullptr), words);
+    check_error(Log::open(folder, {}), words);
     CHECK(scratch.snapshot() == before);
   };
   const auto check_last = [&](const std::string& line, std::string_view words) {

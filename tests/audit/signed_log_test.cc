@@ -60,6 +60,8 @@ TEST_CASE_FIXTURE(SignedLogFolder,
 
   signer = key;
   CHECK(judged(folder).fault.value().kind == Fault::Kind::kUnsigned);
+  check_error(Log::open(folder, {signer}), "has no signatures");
+  key_is_new = true;
   open();
   const Verdict verdict = judged(folder);
   REQUIRE(!verdict.fault);

@@ -16,7 +16,8 @@ def disk(lab):
     lab.configure()
     lab.exeat.run("init")
     folder = lab.exeat.home / "audit"
-    script = 'cp -r "$0" "$0.old" && mount -t tmpfs -o size=1m,mode=700 none "$0" && cp "$0.old"/* "$0" && echo mounted && read -r _'
+    script = 'cp -r "$0" "$0.old" && mount -t tmpfs -o size=1m,mode=700 none "$0"'
+    script += ' && cp "$0.old"/* "$0" && echo mounted && read -r _'
     command = ["unshare", "--mount", "sh", "-c", script, folder]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"mounted\n"
@@ -52,3 +53,24 @@ def test_traffic_stops_and_resumes_by_itself(lab, disk, sync):
     assert "/during" not in origin.targets
     logged = exeat.run("log", "--decision", "allow").stdout
     assert all(logged.count(f"{t} ") >= origin.targets.count(t) for t in set(origin.targets))
+
+
+def test_expiry_makes_room_on_a_full_disk(lab, disk):
+    lab.origin()
+    settings = {"segment_size": "64KiB", "compress_after": "never"}
+    client = lab.serve("api.test", audit=settings).register().connect()
+    wait_until(lambda: client.get(f"/{'x' * 2000}") and list(disk.glob("index/*.idx")), "an index")
+    lab.reload("api.test", audit=settings | {"retention": "3s"})
+    with pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC):
+        (disk / "filler").write_bytes(bytes(2 << 20))
+    wait_until(lambda: client.get("/").status == 503, "a 503")
+    wait_until(lambda: client.get("/").status == 200, "traffic")
+    assert lab.exeat.json("audit", "verify")["first_seq"] > 1
+
+
+def test_bodies_leave_the_last_of_the_disk_to_records(lab, disk):
+    lab.origin().handler = lambda exchange: exchange.respond(bytes(20_000))
+    client = lab.serve({"allow": "api.test", "capture": True}).register().connect()
+    assert {client.get("/").status for _ in range(50)} == {200}
+    wait_until(lambda: "kept for records" in lab.exeat.run("log", "--json").stdout, "a lost body")
+    assert client.get("/").status == 200

@@ -38,6 +38,7 @@ Result<Secret> read_from(const CommandSource& source, const std::string& user, D
     command.words.push_back(EXEAT_TRY(for_user(word, user)));
   }
   std::vector<std::pair<std::string, std::string_view>> variables;
+  variables.reserve(source.variables.size());
   for (const auto& [name, secret] : source.variables) {
     variables.emplace_back(name, EXEAT_TRY(minting.secret({secret})));
   }

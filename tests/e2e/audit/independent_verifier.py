@@ -57,7 +57,7 @@ def verify(pem: str, path: Path) -> str:
         title = json.loads(next(lines := lines_of([path])))
         end = title["last_seq"], title["last_hash"]
 
-    first = seq = expired = 0
+    first = seq = expired = checkpoints = 0
     prev, has_end = "0" * 64, end[0] == 0
     record: dict[str, Any] = {}
     for line in lines:
@@ -70,6 +70,9 @@ def verify(pem: str, path: Path) -> str:
         is_expiry = (record["type"], record.get("action")) == ("log", "expired")
         if is_expiry or record["type"] == "checkpoint":
             check_signature(line, keys, f"record {seq}")
+            may_be_first = seq == 1 or first > 1 or record.get("adopts")
+            require(checkpoints or may_be_first, f"the checkpoints before {seq} were removed")
+            checkpoints += 1
         expired = max(expired, record["last_seq"] if is_expiry else 0)
         prev = hashlib.sha256(line).hexdigest()
         has_end = has_end or (seq, prev) == end
@@ -77,6 +80,8 @@ def verify(pem: str, path: Path) -> str:
     require(has_end, f"record {end[0]} is missing, or was changed")
     if path.is_dir():
         require(first <= expired + 1, f"the records before {first} are missing")
+        require(not seq or json.loads(head)["gateway"] == record["gateway"], "a foreign head.json")
+        require(not seq or checkpoints, "the checkpoints were removed")
     else:
         require((first, seq) == (title["first_seq"], end[0]), "the title does not fit")
         require(record["type"] == "checkpoint", "the end is not signed")

@@ -6,10 +6,12 @@ import hashlib
 import json
 import shutil
 import sqlite3
+import zlib
 
 import brotli
 import pytest
 
+from harness.handlers import Held
 from harness.lab import API_CREDENTIAL, API_RULE, SECRET
 from harness.waiting import wait_until
 
@@ -117,6 +119,30 @@ def test_they_are_decoded_and_masked_even_where_inspection_only_logs(lab):
     assert bodies(lab, "/b") == [None, b"*" * len(SECRET)]
 
 
+def test_compressed_grpc_messages_are_unpacked_and_masked(lab):
+    def framed(flag, message):
+        return bytes([flag]) + len(message).to_bytes(4, "big") + message
+
+    lab.origin("api.test", "h2").handler = lambda exchange: exchange.respond(
+        exchange.read_all()[:0]
+    )
+    pattern = {"name": "customer", "pattern": r"CUST-\d{8}", "action": "log"}
+    sandbox = lab.serve(CAPTURED, profile={"inspect": [pattern]}).register()
+    sent = framed(1, zlib.compress(b"of CUST-12345678 " + b"." * 9000)) + framed(0, b"plain")
+    fields = {"Content-Type": "application/grpc", "grpc-encoding": "deflate"}
+    sandbox.connect(protocol="h2").post("/a", sent, fields)
+    assert bodies(lab, "/a")[0] == framed(0, b"of " + b"*" * 13 + b" " + b"." * 9000) + framed(
+        0, b"plain"
+    )
+    assert captured(lab, "/a")["request"]["whole"]
+
+
+def test_an_earlier_rule_does_not_turn_capture_off(lab):
+    echoing(lab)
+    lab.serve("api.test/a", CAPTURED).register().post("api.test/a", b"x")
+    assert bodies(lab, "/a") == [b"x", b"re: x"]
+
+
 @pytest.mark.parametrize("coding", ["identity", "gzip"])
 def test_the_cap_cuts_the_copy_and_never_the_traffic(lab, coding):
     echoing(lab)
@@ -162,6 +188,7 @@ def test_erasing_destroys_one_sandboxes_bodies_and_leaves_the_chain_whole(lab, s
     assert "legal hold 'case'" in exeat.refusal("audit", "erase", "ann-1")
     exeat.run("audit", "release", "case")
     assert "spelling" in exeat.refusal("audit", "erase", "--sandbox", "anne-1")
+    assert "spelling" in exeat.refusal("audit", "erase", first)
     assert exeat.json("audit", "erase", "--sandbox", "ann-1")["requests"] == 1
     assert key not in (exeat.home / "vault.db").read_bytes() and len(files(lab)) == 2
     assert exeat.json("audit", "erase", "--user", "ann")["requests"] == 1
@@ -177,6 +204,31 @@ def test_erasing_destroys_one_sandboxes_bodies_and_leaves_the_chain_whole(lab, s
     (exeat.home / "vault.db").unlink()
     exeat.run("vault", "restore", "backup", env=passphrase)
     assert "does not open" in exeat.refusal("audit", "body", first)
+
+
+def test_an_exchange_that_is_open_during_an_erasure_leaves_no_body(lab):
+    held = echoing(lab).route("/held")(Held())
+    gateway = lab.serve(CAPTURED)
+    sandbox = gateway.register("--user", "ann")
+    sandbox.connect().begin_get("/held").read_until(b"first\n")
+    assert lab.exeat.json("audit", "erase", "--user", "ann")["sandboxes"] == [sandbox.id]
+    held.release()
+    lab.exeat.record("result")
+    sandbox.post("api.test/later", b"x")
+    assert [captured(lab, "/later")["id"]] == [path.name for path in files(lab)]
+    assert lab.exeat.json("audit", "erase", sandbox.id.lower())["requests"] == 1
+
+
+def test_records_stay_while_there_are_bodies_of_their_day(lab, fill_segments):
+    echoing(lab)
+    settings = {"segment_size": "4KiB", "compress_after": "0s"}
+    sandbox = lab.serve(CAPTURED, audit=settings).register("--user", "ann")
+    sandbox.post("api.test/a", b"x")
+    captured(lab, "/a")
+    lab.reload(audit=settings | {"retention": "100ms"})
+    fill_segments(sandbox, 3)
+    assert lab.exeat.json("audit", "erase", "--user", "ann")["requests"] == 1
+    wait_until(lambda: lab.exeat.json("audit", "verify")["first_seq"] > 1, "expiry")
 
 
 def test_a_file_opens_in_no_other_place_and_not_without_its_record(lab):

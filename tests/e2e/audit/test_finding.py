@@ -217,7 +217,8 @@ def test_the_report(past):
     assert "The log verifies" in text and past.json("audit", "verify")["last_hash"] in text
     assert all(link.startswith("#") for link in page.links) and SECRET not in text
     assert not page.tags & {"script", "link", "img", "iframe"} and "url(" not in text
-    assert "bob-1" not in past.run("audit", "report", "--user", "ann").stdout
+    narrowed = past.run("audit", "report", "--user", "ann").stdout
+    assert "bob-1" not in narrowed and "config loaded" in narrowed
 
 
 def test_a_report_on_a_tampered_log_says_so_and_shows_markup_as_text(lab):
@@ -226,6 +227,9 @@ def test_a_report_on_a_tampered_log_says_so_and_shows_markup_as_text(lab):
     lab.gateway.stop()
     (file,) = lab.exeat.audit_files()
     file.write_bytes(file.read_bytes().replace(b"/first", b"/other"))
+    for form in ("bundle", "csv"):
+        done = lab.exeat.run("audit", "export", "--format", form, status=1)
+        assert "/other" in done.stdout and "does not verify" in done.stderr
     text = lab.exeat.run("audit", "report", status=1).stdout
     assert "does not verify" in text and "script" not in Page(text).tags
     assert MARKUP in str(Page(text).sections["custody-of-the-log"])

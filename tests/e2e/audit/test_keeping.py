@@ -86,6 +86,7 @@ def test_what_is_left_after_expiry_verifies_and_a_removal_does_not(lab, fill_seg
     assert verdict["first_seq"] == exeat.record("log", action="expired")["last_seq"] + 1
     assert verdict["records"] == len(exeat.audit_lines()) and stranger()[0] == 0
     assert "/old/0" not in (found := exeat.run("log").stdout) and "/new/0" in found
+    assert "whole period" in exeat.run("audit", "export", "--since", "last week").stderr
     assert min(exeat.home.glob("audit/index/*")).name[:20] == exeat.audit_files()[0].name[:20]
 
     exeat.audit_files()[0].unlink()
@@ -141,6 +142,9 @@ def test_with_sync_always_traffic_flows_and_nothing_is_left_unsynced(lab, client
     ("settings", "words"),
     [
         ({"retention": 90}, "90d"),
+        ({"retention": 1.5}, "90d"),
+        ({"retention": "1.5m"}, "months in days"),
+        ({"retention": "30d", "bodies": {"retention": "forever"}}, "cannot outlive"),
         ({"retention": "6m"}, "months in days"),
         ({"retention": "0d"}, "forever"),
         ({"retension": "1y"}, "retention"),
@@ -171,3 +175,6 @@ def test_years_are_never_short(lab):
     lab.configure(audit={"retention": "7 years"})
     lab.exeat.run("init")
     assert lab.exeat.json("audit", "status")["retention"] == "2557d"
+    lab.configure(audit={"retention": "1.5y"})
+    shown = lab.exeat.run("audit", "status").stdout
+    assert "retention: 548d" in shown and f"up to record {len(lab.exeat.audit_lines())}" in shown

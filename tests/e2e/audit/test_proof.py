@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.forgery import joined, relinked, unsigned_head
+from harness.forgery import joined, relinked, stripped, unsigned_head
 from harness.handlers import Held
 from harness.lab import Lab
 from harness.waiting import wait_until
@@ -67,7 +67,8 @@ def test_a_copy_verifies_with_only_the_public_key(lab, stopped, stranger):
 def test_openssl_can_check_a_checkpoint(lab, stopped):
     signed, _, rest = stopped.audit_lines()[-1].rpartition(b',"sig":"')
     (lab.folder / "signed").write_bytes(signed)
-    script = "base64 -d >sig && openssl pkeyutl -verify -pubin -inkey home/audit.pub -rawin -in signed -sigfile sig"
+    script = "base64 -d >sig && openssl pkeyutl -verify -pubin -inkey home/audit.pub"
+    script += " -rawin -in signed -sigfile sig"
     subprocess.run(["sh", "-c", script], input=rest[:-2], cwd=lab.folder, check=True)
 
 
@@ -105,13 +106,7 @@ def test_signatures_cannot_be_stripped_or_added_to(stopped, stranger):
     assert fault(stopped).items() >= {"kind": "added", "seq": len(lines) + 1}.items()
     assert stranger()[0] == 1
 
-    first = (
-        lines[1]
-        .replace(b'"seq":2', b'"seq":1')
-        .replace(json.loads(lines[1])["prev"].encode(), b"0" * 64)
-    )
-    bare = relinked([first, *(line for line in lines[2:] if not is_checkpoint(line))])
-    for forged, kind in ((lines[:-2], "bad_head"), (bare, "unsigned")):
+    for forged, kind in ((lines[:-2], "bad_head"), (stripped(lines), "unsigned")):
         file.write_bytes(joined(forged))
         head.write_text(unsigned_head(forged[-1]))
         assert fault(stopped)["kind"] == kind
@@ -143,6 +138,53 @@ def test_a_restart_does_not_bless_a_forgery(lab, stopped):
     assert fault(stopped)["kind"] == "bad_signature"
 
 
+def test_a_restart_does_not_adopt_a_log_whose_signatures_were_removed(lab, stopped, stranger):
+    (file,), head = stopped.audit_files(), stopped.home / "audit/head.json"
+    lines, bare = stopped.audit_lines(), stripped(stopped.audit_lines())
+    file.write_bytes(joined(bare))
+    head.write_text(unsigned_head(bare[-1]))
+    assert "has signed before" in stopped.refusal("serve")
+    head.unlink()
+    assert "has signed before" in stopped.refusal("serve")
+
+    # A start reads only the end, so it can be shown one log and have its signature put on another.
+    file.write_bytes(joined([lines[0], bare[-1]]))
+    stopped.run("audit", "status")
+    file.write_bytes(joined([*bare, *stopped.audit_lines()[2:]]))
+    assert fault(stopped)["kind"] == "unsigned"
+    assert "were removed" in stranger()[1]
+
+
+def test_the_head_of_an_empty_log_vouches_for_nothing(stopped, stranger):
+    (file,), lines = stopped.audit_files(), stopped.audit_lines()
+    shutil.rmtree(file.parent)
+    new = stopped.json("audit", "status")["gateway"].encode()
+    old = json.loads(lines[0])["gateway"].encode()
+    for forged, kind in (
+        (lines[:-1], "bad_head"),
+        (stripped(line.replace(old, new) for line in lines), "unsigned"),
+    ):
+        file.write_bytes(joined(forged))
+        assert fault(stopped)["kind"] == kind
+        assert stranger()[0] == 1
+
+
+def test_records_that_were_signed_as_found_are_always_counted(lab):
+    lab.configure()
+    exeat = lab.exeat
+    exeat.run("init")
+    (file,), head = exeat.audit_files(), exeat.home / "audit/head.json"
+    early_head = head.read_text()
+    forged = relinked([*exeat.audit_lines()[:2], *[exeat.audit_lines()[1]] * 5])
+    file.write_bytes(joined(forged))
+    # The second time, the record of the first recovery has been cut off.
+    for _ in range(2):
+        head.write_text(early_head)
+        exeat.run("audit", "status")
+        assert exeat.json("audit", "verify")["restarts"][0]["unsigned"] == 6
+        file.write_bytes(joined(exeat.audit_lines()[: len(forged) + 1]))
+
+
 def test_a_crash_is_told_from_tampering(lab, stranger):
     origin = lab.origin()
     held = origin.route("/held")(Held())
@@ -162,7 +204,7 @@ def test_a_crash_is_told_from_tampering(lab, stranger):
     verdict = lab.exeat.json("audit", "verify")
     (restart,) = verdict["restarts"]
     assert (restart["cause"], restart["torn_bytes"]) == ("crash", len(torn))
-    assert restart["seq"] == lab.exeat.record("log", action="recovered")["seq"]
+    assert restart["seq"] == lab.exeat.record("log", action="recovered")["seq"] - 1
     assert [path.read_bytes() for path in lab.exeat.home.glob("audit/*.torn")] == [torn]
     cut_off = lab.exeat.record("request", path="/held")
     assert verdict["unfinished_requests"] == [{"seq": cut_off["seq"], "id": cut_off["id"]}]

@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import json
+import select
 import socket
+import ssl
 import subprocess
 import threading
 from datetime import datetime
@@ -14,6 +16,7 @@ from ocsf_json_schema import OcsfJsonSchemaEmbedded, get_ocsf_schema
 
 from harness import pki
 from harness.api import Api
+from harness.forgery import joined
 from harness.lab import ORIGIN_CA
 from harness.program import BINARY
 from harness.receivers import OtlpReceiver, Rsyslog, attributes_of, without_repeats
@@ -186,6 +189,48 @@ def test_a_syslog_receiver_that_closes_with_bytes_unread_gets_them_again(lab):
     assert sink(lab.exeat)["position"] == 0
 
 
+def test_a_goodbye_in_tls_is_no_receipt(lab):
+    identity = pki.leaf("logs.test", ORIGIN_CA)
+    (pem := lab.folder / "logs.pem").write_text(identity.key_pem + identity.certificate_pem)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+
+    def leave_it_unread(sock: socket.socket):
+        incoming, outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        session = context.wrap_bio(incoming, outgoing, server_side=True)
+        while not session.version():
+            incoming.write(sock.recv(1))
+            with contextlib.suppress(ssl.SSLWantReadError):
+                session.do_handshake()
+            sock.sendall(outgoing.read())
+        sent_all = select.poll()
+        sent_all.register(sock, select.POLLRDHUP)
+        sent_all.poll(PATIENCE * 1000)
+        with contextlib.suppress(ssl.SSLWantReadError):
+            session.unwrap()
+        sock.sendall(outgoing.read())
+        sock.close()
+
+    lab.tcp_server("logs.test", leave_it_unread)
+    lab.serve(audit=syslog_sink("tls"), secrets=client_secret())
+    wait_until(lambda: sink(lab.exeat)["failures"] > 1, "failures")
+    assert sink(lab.exeat)["position"] == 0
+
+
+def test_records_that_take_the_place_of_cut_ones_are_shipped(lab):
+    exeat = lab.exeat
+    with contextlib.closing(Rsyslog(lab, None)) as rsyslog:
+        rsyslog.start()
+        lab.serve(audit=syslog_sink("tcp")).stop()
+        kept = exeat.audit_lines()[:-2]
+        exeat.audit_files()[0].write_bytes(joined(kept))
+        (exeat.home / "audit/head.json").unlink()
+        exeat.run("audit", "status")
+        lab.gateway.start()
+        lab.gateway.stop()
+    assert {text.encode() for *_, text in rsyslog.messages()} > set(exeat.audit_lines())
+
+
 @functools.cache
 def ocsf_validator(class_uid, profiles):
     schemas = OcsfJsonSchemaEmbedded(get_ocsf_schema(version="1.8.0"))
@@ -244,7 +289,9 @@ def test_an_output_that_nobody_reads_stops_neither_traffic_nor_the_end(lab):
 
 def test_a_command_takes_each_sealed_segment_and_the_archive_verifies(lab, fill_segments):
     (worm := lab.folder / "worm").mkdir()
-    script = f'test -e {worm}/open && test "$TOKEN" = made-up-bucket-token && cmp - "$EXEAT_SEGMENT" && cp "$EXEAT_SEGMENT" {worm}/"$EXEAT_SEGMENT_NAME" && echo done'
+    script = f'test -e {worm}/open && test "$TOKEN" = made-up-bucket-token'
+    script += ' && cmp - "$EXEAT_SEGMENT"'
+    script += f' && cp "$EXEAT_SEGMENT" {worm}/"$EXEAT_SEGMENT_NAME" && echo done'
     archive = {"type": "archive", "command": script, "env": {"TOKEN": "bucket"}}
     settings = {"segment_size": "4KiB", "retention": "100ms", "sinks": {"worm": archive}}
     gateway = lab.serve(audit=settings, secrets={"bucket": "made-up-bucket-token"})

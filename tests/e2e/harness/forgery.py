@@ -28,3 +28,10 @@ def unsigned_head(last_line: bytes) -> str:
     last = json.loads(last_line)
     digest = hashlib.sha256(last_line).hexdigest()
     return json.dumps({"v": 1, "gateway": last["gateway"], "seq": last["seq"], "hash": digest})
+
+
+def stripped(lines: Iterable[bytes]) -> list[bytes]:
+    """A chain from record 1 on, without the checkpoints."""
+    first, *rest = (line for line in lines if b'"type":"checkpoint"' not in line)
+    first = re.sub(rb'"seq":\d+', b'"seq":1', first, count=1)
+    return relinked([re.sub(rb'"prev":"\w+"', b'"prev":"%s"' % (b"0" * 64), first), *rest])

@@ -47,7 +47,8 @@ class Rsyslog:
             for name, text in files.items():
                 (folder / name).write_text(text)
                 certificates += f' defaultNetstreamDriver{name}="{folder / name}"'
-            driver = 'streamDriver.name="gtls" streamDriver.mode="1" streamDriver.authMode="x509/certvalid"'
+            driver = 'streamDriver.name="gtls" streamDriver.mode="1"'
+            driver += ' streamDriver.authMode="x509/certvalid"'
         config = RSYSLOG_CONFIG.format(
             folder=folder, certificates=certificates, driver=driver, ip=ip, port=port
         )
