@@ -1,5 +1,6 @@
 #include "admin/api.h"
 
+#include <fmt/format.h>
 #include <pwd.h>
 
 #include <array>
@@ -11,7 +12,6 @@
 #include "base/diagnostics.h"
 #include "base/encoding.h"
 #include "gateway/gateway.h"
-#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

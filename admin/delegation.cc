@@ -12,7 +12,7 @@ std::string text_of(const json::value& value) {
 }
 
 bool is_no_name(const json::key_value_pair& pair) {
-  return pair.key().empty() || pair.key().find('=') != std::string_view::npos;
+  return pair.key().empty() || pair.key().contains('=');
 }
 
 std::vector<std::string> values_of(const json::value& value) {

@@ -1,5 +1,7 @@
 #include "admin/description.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,7 +10,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/url.h"
-#include <fmt/format.h>
 
 namespace exeat::admin {
 namespace {

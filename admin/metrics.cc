@@ -101,8 +101,9 @@ void add_sinks(Exposition& out, gateway::Gateway& gateway) {
       gateway.custody().status_of(gateway.config().audit.sinks);
   if (sinks.empty()) return;
   const auto add = [&](const auto& value_of) {
-    for (const gateway::SinkStatus& sink : sinks)
+    for (const gateway::SinkStatus& sink : sinks) {
       out.sample(value_of(sink), fmt::format(R"({{sink="{}"}})", sink.name));
+    }
   };
   out.family("audit_sink_behind_records", "gauge",
              "Records on disk that a sink has yet to deliver.");

@@ -31,8 +31,9 @@ inline void append_fixed(std::string& out, uint64_t number, size_t width) {
 
 inline uint64_t fixed_number(std::string_view bytes) {
   uint64_t number = 0;
-  for (size_t i = 0; i < bytes.size(); ++i)
+  for (size_t i = 0; i < bytes.size(); ++i) {
     number |= uint64_t{static_cast<uint8_t>(bytes[i])} << (8 * i);
+  }
   return number;
 }
 

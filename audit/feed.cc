@@ -14,8 +14,9 @@ Result<bool> Feed::open_next_segment() {
   if (next == segments.end()) return false;
   // The one that we are reading may have grown before that one began.
   if (segment_seq_ != 0 && next->first_seq > position_ + 1 &&
-      !std::exchange(has_looked_again_, true))
+      !std::exchange(has_looked_again_, true)) {
     return true;
+  }
   reader_ = EXEAT_TRY(SegmentReader::open(next->path));
   segment_seq_ = next->first_seq;
   return true;

@@ -63,8 +63,9 @@ Result<> Log::settle(Occasion occasion) {
   const Result<> sealed = seal_if_full();
   const Result<> was_signed = sign_if_due(occasion);
   EXEAT_TRY(sync_segment());
-  if (head_is_stale_)
+  if (head_is_stale_) {
     EXEAT_TRY(write_head(folder_, {.gateway = gateway_, .last = synced_}, signer_.get()));
+  }
   head_is_stale_ = false;
   return sealed ? was_signed : sealed;
 }

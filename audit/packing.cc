@@ -73,8 +73,9 @@ Result<std::string_view> Packer::frame_of(std::string_view block) {
   frame_.resize(std::max(frame_.size(), ZSTD_compressBound(block.size())));
   const size_t size =
       ZSTD_compress2(state, frame_.data(), frame_.size(), block.data(), block.size());
-  if (ZSTD_isError(size) != 0)
+  if (ZSTD_isError(size) != 0) {
     return fail("cannot compress a segment: {}", ZSTD_getErrorName(size));
+  }
   append_fixed(entries_, size, kWord);
   append_fixed(entries_, block.size(), kWord);
   return std::string_view(frame_).substr(0, size);
@@ -101,8 +102,9 @@ Result<bool> Unpacker::read_table(uint64_t file_size) {
   if (file_size < kHeaderBytes + kFooterBytes || file_size > kMaxPlainBytes) return false;
   std::string table;
   if (!read_range(file_, file_size - kFooterBytes, kFooterBytes, table)) return unreadable();
-  if (table.size() != kFooterBytes || fixed_number(table.substr(kWord + 1)) != kFooterMagic)
+  if (table.size() != kFooterBytes || fixed_number(table.substr(kWord + 1)) != kFooterMagic) {
     return false;
+  }
   const uint64_t entries_size = fixed_number(table.substr(0, kWord)) * kEntryBytes;
   const uint64_t table_size = kHeaderBytes + entries_size + kFooterBytes;
   if (table_size > std::min<uint64_t>(file_size, kMaxFrameBytes)) return false;

@@ -136,8 +136,9 @@ void note_how_it_ended(const End& end, Resumption& log) {
   const uint64_t last_signed = std::max(read_envelope(end.checkpoint).value_or(Envelope()).seq,
                                         end.is_bare ? 0 : end.segment.first_seq - 1);
   log.adopts = end.is_bare;
-  if (last == last_signed && (last == 0 || is_checkpoint(end.checkpoint, Occasion::kClosed)))
+  if (last == last_signed && (last == 0 || is_checkpoint(end.checkpoint, Occasion::kClosed))) {
     return;
+  }
   log.notes.add("log")
       .text("action", end.is_bare ? "signing_began" : "recovered")
       .number("unsigned", static_cast<int64_t>(last - last_signed));

@@ -49,8 +49,9 @@ Result<uint64_t> SegmentFile::size() const {
 }
 
 Result<> SegmentFile::read_at(uint64_t offset, size_t count, std::string& into) const {
-  if (!is_packed())
+  if (!is_packed()) {
     return read_range(file_.get(), offset, count, into) ? Result<>() : cannot_read();
+  }
   Unpacker& frames = *EXEAT_TRY(unpacker());
   into.clear();
   while (into.size() < count && offset + into.size() < frames.size()) {

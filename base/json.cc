@@ -65,8 +65,9 @@ std::optional<int64_t> integer_at(const json::value& value, std::string_view key
   const json::value* const found = member(value, key);
   if (found != nullptr && found->is_int64()) return found->get_int64();
   // A value that was built, and not parsed, keeps its unsigned type.
-  if (found == nullptr || !found->is_uint64() || found->get_uint64() > INT64_MAX)
+  if (found == nullptr || !found->is_uint64() || found->get_uint64() > INT64_MAX) {
     return std::nullopt;
+  }
   return static_cast<int64_t>(found->get_uint64());
 }
 

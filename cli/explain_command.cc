@@ -1,5 +1,7 @@
 // `exeat explain`.
 
+#include <fmt/format.h>
+
 #include <string>
 #include <string_view>
 
@@ -11,7 +13,6 @@
 #include "config/additions.h"
 #include "config/amendments.h"
 #include "config/question.h"
-#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

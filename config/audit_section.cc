@@ -47,13 +47,15 @@ Result<> read_lifetime(const Node& section, std::string_view key, std::optional<
 
 Result<> read_bodies(const Node& section, AuditSettings& settings) {
   EXEAT_TRY(section.check_keys({"limit", "retention"}));
-  if (const Node* const limit = section.find("limit"))
+  if (const Node* const limit = section.find("limit")) {
     settings.body_limit = EXEAT_TRY(limit->byte_size(1024, kMaxBodyLimit));
+  }
   settings.body_retention = settings.log.retention;
   EXEAT_TRY(read_lifetime(section, "retention", settings.body_retention));
   if (settings.body_retention.value_or(Duration::max()) <=
-      settings.log.retention.value_or(Duration::max()))
+      settings.log.retention.value_or(Duration::max())) {
     return {};
+  }
   return section.find("retention")
       ->error(
           "bodies cannot outlive the records that say whose they are; make this no longer than "
@@ -69,18 +71,21 @@ Result<AuditSettings> read_audit(const Node& section, std::string_view folder,
   AuditSettings settings;
   audit::Settings& log = settings.log;
   settings.sinks = EXEAT_TRY(read_sinks(section.part("sinks"), folder, cookbook));
-  if (const Node* const sync = section.find("sync"))
+  if (const Node* const sync = section.find("sync")) {
     log.syncs_always = EXEAT_TRY(sync->choice({"periodic", "always"})) == 1;
+  }
   if (const Node* const size = section.find("segment_size")) {
     log.segment_bytes = EXEAT_TRY(size->byte_size(kMinSegmentBytes, audit::kMaxSegmentBytes));
   }
   EXEAT_TRY(section.read("segment_age", log.segment_age));
   // An archive takes a segment in its last form, and should not have to wait for it.
-  if (std::ranges::count(settings.sinks, Sink::Type::kArchive, &Sink::type) > 0)
+  if (std::ranges::count(settings.sinks, Sink::Type::kArchive, &Sink::type) > 0) {
     log.compress_after = Duration::zero();
+  }
   EXEAT_TRY(read_lifetime(section, "compress_after", log.compress_after));
-  for (Sink& sink : settings.sinks)
+  for (Sink& sink : settings.sinks) {
     sink.waits_for_compression = sink.type == Sink::Type::kArchive && log.compress_after;
+  }
   EXEAT_TRY(read_lifetime(section, "retention", log.retention));
   EXEAT_TRY(read_bodies(section.part("bodies"), settings));
   return settings;
@@ -89,8 +94,9 @@ Result<AuditSettings> read_audit(const Node& section, std::string_view folder,
 Result<policy::Capture> read_capture(const Node& owner) {
   const Node* const node = owner.find("capture");
   if (node == nullptr) return policy::Capture::kNone;
-  if (const Result<bool> flag = node->flag())
+  if (const Result<bool> flag = node->flag()) {
     return *flag ? policy::Capture::kBoth : policy::Capture::kNone;
+  }
   return static_cast<policy::Capture>(
       EXEAT_TRY(node->choice({"none", "request", "response", "both"})));
 }

@@ -123,8 +123,9 @@ std::vector<std::string> Learner::options_of(const Key& key) const {
   if (!rule.upgrades.empty()) {
     options.push_back(fmt::format("upgrades: [{}]", fmt::join(rule.upgrades, ", ")));
   }
-  if (rule.capture != policy::Capture::kNone)
+  if (rule.capture != policy::Capture::kNone) {
     options.push_back(fmt::format("capture: {}", name_of(rule.capture)));
+  }
   if (rule.safe_outlet) options.emplace_back("safe_outlet: true");
   if (!rule.marks.empty()) {
     options.push_back(fmt::format("marks: [{}]", fmt::join(rule.marks.names(), ", ")));

@@ -41,7 +41,9 @@ std::optional<uint64_t> parse_count(std::string text) {
   const auto factor = kFactors.find(stop);
   if (error != std::errc() || factor == kFactors.end()) return std::nullopt;
   number *= factor->second;
-  if (std::isnan(number) || number < 1 || number > static_cast<double>(kMaxAmount)) return std::nullopt;
+  if (std::isnan(number) || number < 1 || number > static_cast<double>(kMaxAmount)) {
+    return std::nullopt;
+  }
   if (std::abs(number - std::round(number)) > 1e-3) return std::nullopt;
   return std::llround(number);
 }

@@ -23,8 +23,9 @@ class SinkReader {
 
   Result<Sink> read() && {
     EXEAT_TRY(node_.locate(check_name(node_.key)));
-    if (node_.kind != Node::Kind::kMap)
+    if (node_.kind != Node::Kind::kMap) {
       return node_.error("a sink is a map; write it like {{type: otlp, url: https://...}}");
+    }
     sink_.name = node_.key;
     const Node& type = *EXEAT_TRY(node_.require("type"));
     sink_.type = static_cast<Type>(
@@ -91,8 +92,9 @@ class SinkReader {
     sink_.url = std::move(parsed);
 
     sink_.headers = EXEAT_TRY(node_.part("headers").named_texts());
-    for (const auto& [name, value] : sink_.headers)
+    for (const auto& [name, value] : sink_.headers) {
       EXEAT_TRY(check_header(node_.part("headers"), name, value));
+    }
     return auth != nullptr ? read_authentication(*auth) : Result<>();
   }
 
@@ -100,8 +102,9 @@ class SinkReader {
     constexpr auto kOurs = std::to_array<std::string_view>(
         {"host", "content-type", "content-length", "content-encoding", "transfer-encoding",
          "connection", "upgrade", "user-agent"});
-    if (is_token(name) && is_field_value(value) && std::ranges::count(kOurs, to_lower(name)) == 0)
+    if (is_token(name) && is_field_value(value) && std::ranges::count(kOurs, to_lower(name)) == 0) {
       return {};
+    }
     return node.error(
         "'{}' is no header that a sink can set, or its value has a control character; change or "
         "remove it",
@@ -109,8 +112,9 @@ class SinkReader {
   }
 
   Result<> read_authentication(const Node& node) {
-    if (node.kind != Node::Kind::kMap)
+    if (node.kind != Node::Kind::kMap) {
       return node.error("'auth' names a secret in the vault; write it like {{secret: NAME}}");
+    }
     EXEAT_TRY(node.check_keys({"secret", "header", "format"}));
     Sink::Authentication& auth = sink_.authentication.emplace();
     const Node& secret = *EXEAT_TRY(node.require("secret"));
@@ -119,8 +123,9 @@ class SinkReader {
     std::string format = equals_ignoring_case(auth.header, "authorization") ? "Bearer {}" : "{}";
     EXEAT_TRY(node.read("format", format));
     const size_t at = format.find("{}");
-    if (at == std::string::npos)
+    if (at == std::string::npos) {
       return node.error("'format' needs {{}} where the secret goes; write it like \"Bearer {{}}\"");
+    }
     auth.prefix = format.substr(0, at);
     auth.suffix = format.substr(at + 2);
     return check_header(node, auth.header, format);
@@ -147,8 +152,9 @@ class SinkReader {
     sink_.every = std::chrono::seconds(1);
     const Node* const certificate = node_.find("certificate");
     if (certificate == nullptr) return {};
-    if (!is_tls)
+    if (!is_tls) {
       return certificate->error("a certificate is shown only in TLS; start 'address' with tls://");
+    }
     sink_.certificate = EXEAT_TRY(secret_at(*certificate));
     return {};
   }
@@ -183,9 +189,10 @@ std::string_view name_of(Sink::Type type) {
 Result<std::vector<Sink>> read_sinks(const Node& section, std::string_view folder,
                                      const vault::Cookbook& cookbook) {
   const std::span<const Node> members = EXEAT_TRY(section.members());
-  if (members.size() > kMostSinks)
+  if (members.size() > kMostSinks) {
     return section.error("there are over {} sinks; send to a collector that passes records on",
                          kMostSinks);
+  }
   std::vector<Sink> sinks;
   for (const Node& member : members) {
     sinks.push_back(EXEAT_TRY(SinkReader(member, folder, cookbook).read()));

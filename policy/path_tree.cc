@@ -1,11 +1,12 @@
 #include "policy/path_tree.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/ascii.h"
 #include "policy/path_readings.h"
-#include <fmt/format.h>
 
 namespace exeat::policy {
 namespace {

@@ -44,8 +44,9 @@ class Child : Pinned {
 
   // Returns 0 or an error number.
   int start(Command& command, int output) {
-    if (!give_only(command.input, command.max_output > 0 ? output : -1) || !reset_signals())
+    if (!give_only(command.input, command.max_output > 0 ? output : -1) || !reset_signals()) {
       return ENOMEM;
+    }
     std::vector<char*> argv;
     argv.reserve(command.words.size() + 1);
     for (std::string& word : command.words) argv.push_back(word.data());
@@ -190,8 +191,9 @@ std::vector<Secret> environment_with(
   for (const std::string_view name : kCommandVariables) {
     const std::optional<std::string> value = environment_variable(std::string(name));
     if (value &&
-        std::ranges::none_of(first, [name](const auto& each) { return each.first == name; }))
+        std::ranges::none_of(first, [name](const auto& each) { return each.first == name; })) {
       add(name, *value);
+    }
   }
   return environment;
 }

@@ -35,8 +35,9 @@ Filter::Filter(Query query) : query_(std::move(query)) {
   if (!query_.user.empty()) user_text_ = piece_of(R"("user":)", query_.user);
   if (!query_.sandbox.empty()) pieces_.push_back(piece_of(":", query_.sandbox));
   if (!query_.id.empty()) pieces_.push_back(piece_of(R"("id":)", query_.id));
-  if (!query_.credential.empty())
+  if (!query_.credential.empty()) {
     pieces_.push_back(piece_of(R"("credential":)", query_.credential));
+  }
   if (query_.decision == kObserved) {
     pieces_.emplace_back(R"("would_deny":)");
   } else if (!query_.decision.empty()) {
@@ -61,8 +62,10 @@ Result<Filter> Filter::prepare(const std::string& folder, Query query) {
 }
 
 void Filter::note_sandbox(std::string_view line) {
-  if (find_in(line, query_.labels.empty() ? user_text_ : R"("labels":)") == std::string_view::npos)
+  if (find_in(line, query_.labels.empty() ? user_text_ : R"("labels":)") ==
+      std::string_view::npos) {
     return;
+  }
   const Result<json::value> record = parse_json(line);
   if (!record || (!query_.user.empty() && view_at(*record, "user") != query_.user)) return;
   if (std::ranges::all_of(query_.labels,
@@ -73,8 +76,9 @@ void Filter::note_sandbox(std::string_view line) {
 
 Conditions Filter::conditions() const {
   Conditions all;
-  if (!query_.sandbox.empty())
+  if (!query_.sandbox.empty()) {
     all.push_back({term_for("sandbox", query_.sandbox), term_for("sandbox_name", query_.sandbox)});
+  }
   if (!query_.host.empty()) all.push_back({term_for("host", query_.host)});
   if (!query_.credential.empty()) all.push_back({term_for("credential", query_.credential)});
   if (query_.decision == kObserved) {
@@ -95,10 +99,12 @@ Result<bool> Filter::matches(const Envelope& envelope, std::string_view line) {
     return find_in(line, piece) != std::string_view::npos;
   };
   if (asks_whose() && envelope.type == "sandbox") note_sandbox(line);
-  if (is_too_old(envelope.time) || is_too_new(envelope.time) || !has_type(envelope.type))
+  if (is_too_old(envelope.time) || is_too_new(envelope.time) || !has_type(envelope.type)) {
     return false;
-  if (!std::ranges::all_of(pieces_, is_there) || !may_have_host(line) || !may_be_theirs(line))
+  }
+  if (!std::ranges::all_of(pieces_, is_there) || !may_have_host(line) || !may_be_theirs(line)) {
     return false;
+  }
   if (query_.parses_itself && pieces_.empty() && host_text_.empty() && !asks_whose()) return true;
   return has_members(EXEAT_TRY(parse_json(line)));
 }

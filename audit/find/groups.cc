@@ -24,8 +24,10 @@ std::string_view value_of(std::string_view key, std::string_view time, std::stri
 
 // A result has no credential and no decision, so a search that needs results leaves those to this.
 bool has_outcome(std::string_view request, const Query& query) {
-  if (!query.credential.empty() && stored_at(request, "credential") != as_stored(query.credential))
+  if (!query.credential.empty() &&
+      stored_at(request, "credential") != as_stored(query.credential)) {
     return false;
+  }
   if (query.decision == kObserved) return !stored_at(request, "would_deny").empty();
   return query.decision.empty() || stored_at(request, "decision") == query.decision;
 }
@@ -46,8 +48,9 @@ Result<std::vector<std::string>> Groups::parse_keys(std::string_view typed) {
     if (std::ranges::count(keys, key) == 0) keys.push_back(std::move(key));
   }
   // People know a sandbox by its name, which need not be unique.
-  if (std::ranges::count(keys, "sandbox") > std::ranges::count(keys, "sandbox_name"))
+  if (std::ranges::count(keys, "sandbox") > std::ranges::count(keys, "sandbox_name")) {
     keys.emplace_back("sandbox_name");
+  }
   return keys;
 }
 
@@ -78,8 +81,9 @@ std::vector<Groups::Row> Groups::rows() const {
   std::vector<Row> rows;
   for (const auto& [joined, counts] : rows_) {
     Row& row = rows.emplace_back(counts);
-    for (std::string_view rest = joined; !rest.empty();)
+    for (std::string_view rest = joined; !rest.empty();) {
       row.keys.push_back(from_stored(take_until(rest, '\n')));
+    }
     row.keys.resize(keys_.size(), std::string(kOthers));
   }
   std::ranges::sort(rows, [](const Row& a, const Row& b) {

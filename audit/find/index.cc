@@ -80,8 +80,9 @@ class Builder {
   void add(std::string_view key, std::string_view stored) {
     if (stored.empty()) return;
     Postings& postings = terms_[term_of(key, stored)];
-    if (postings.last_block != blocks_)
+    if (postings.last_block != blocks_) {
       append_varint(postings.steps, blocks_ - postings.last_block);
+    }
     postings.last_block = blocks_;
   }
 
@@ -147,8 +148,9 @@ Result<std::string> Index::build(const SegmentFile& segment) {
 std::optional<Index> Index::open(const std::string& path, const SegmentFile& segment) {
   const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::string bytes;
-  if (!file || !read_range(file.get(), 0, kHeaderBytes, bytes) || bytes.size() < kHeaderBytes)
+  if (!file || !read_range(file.get(), 0, kHeaderBytes, bytes) || bytes.size() < kHeaderBytes) {
     return std::nullopt;
+  }
   std::string_view header = checked(bytes);
   if (!header.starts_with(kFirstLine)) return std::nullopt;
   header.remove_prefix(kFirstLine.size());

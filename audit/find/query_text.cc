@@ -55,8 +55,9 @@ Result<std::vector<std::string>> parse_types(std::string_view typed) {
 Result<Label> parse_label(std::string_view typed) {
   std::string_view value = typed;
   Label label{std::string(trim(take_until(value, '=')))};
-  if (label.name.empty())
+  if (label.name.empty()) {
     return fail("'{}' is not a label; write NAME=VALUE, or NAME for any value", printable(typed));
+  }
   if (typed.find('=') != std::string_view::npos) label.value = trim(value);
   return label;
 }
@@ -98,8 +99,9 @@ Result<Query, BadCondition> parse_query(const QueryText& typed, WallTime now) {
   query.host = EXEAT_TRY(about("host", parse_host(typed.host)));
   query.decision = EXEAT_TRY(about("decision", parse_decision(typed.decision)));
   query.types = EXEAT_TRY(about("type", parse_types(typed.type)));
-  for (const std::string& label : typed.labels)
+  for (const std::string& label : typed.labels) {
     query.labels.push_back(EXEAT_TRY(about("label", parse_label(label))));
+  }
   EXEAT_TRY(parse_period(typed, now, query));
   return query;
 }

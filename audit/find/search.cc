@@ -59,8 +59,9 @@ class Cursor {
     std::string bytes;
     for (const Span& block : *blocks) {
       EXEAT_TRY(reader_.file().read_at(block.offset, block.size, bytes));
-      for (std::string_view rest = bytes; !rest.empty();)
+      for (std::string_view rest = bytes; !rest.empty();) {
         EXEAT_TRY(offer(take_until(rest, '\n'), ""));
+      }
     }
     return true;
   }

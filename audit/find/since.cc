@@ -61,8 +61,9 @@ std::optional<sys_days> take_day(std::string& text, sys_days today) {
     std::string rest = text;
     parts = {.tm_year = INT_MIN};
     // A year of two digits would be one in the first century, or is an hour.
-    if (!take_in_format(rest, format, parts) || (parts.tm_year != INT_MIN && parts.tm_year < 0))
+    if (!take_in_format(rest, format, parts) || (parts.tm_year != INT_MIN && parts.tm_year < 0)) {
       continue;
+    }
     const bool has_year = parts.tm_year != INT_MIN;
     const std::chrono::year year = has_year ? std::chrono::year(parts.tm_year + 1900)
                                             : std::chrono::year_month_day(today).year();
@@ -104,8 +105,9 @@ std::optional<WallTime> months_before(WallTime now, std::string_view text) {
   const std::string_view unit = trim(text.substr(digits));
   const bool is_in_years = unit == "y" || unit == "year" || unit == "years";
   if (!count || *count > 1200 ||
-      (!is_in_years && unit != "mo" && unit != "month" && unit != "months"))
+      (!is_in_years && unit != "mo" && unit != "month" && unit != "months")) {
     return std::nullopt;
+  }
   const sys_days today = std::chrono::floor<days>(now);
   std::chrono::year_month_day date(today);
   date -= std::chrono::months(*count * (is_in_years ? 12 : 1));

@@ -66,18 +66,21 @@ Result<Hold> Holds::place(const std::string& name, const std::string& reason,
     return fail("a hold's name is 1 to {} bytes of plain text; give one such as case-2026-014",
                 kMaxNameBytes);
   }
-  if (reason.size() > kMaxReasonBytes)
+  if (reason.size() > kMaxReasonBytes) {
     return fail("the reason is over {} bytes; shorten it", kMaxReasonBytes);
+  }
   const std::scoped_lock lock(mutex_);
   std::vector<Hold> holds = EXEAT_TRY(list());
-  if (std::ranges::count(holds, name, &Hold::name) > 0)
+  if (std::ranges::count(holds, name, &Hold::name) > 0) {
     return fail("there is a hold '{}' already; choose another name", name);
+  }
   if (holds.size() >= kMostHolds) return fail("there are {} holds; release one first", kMostHolds);
   const Hold& hold = holds.emplace_back(Hold{name, reason, format_time(wall_now()), actor});
   EXEAT_TRY(store(holds));
   const Result<> recorded = record("placed", hold, actor);
-  if (!recorded)
+  if (!recorded) {
     return fail("the hold is in force, but that was not recorded: {}", recorded.error().message);
+  }
   return hold;
 }
 
@@ -85,8 +88,9 @@ Result<Hold> Holds::release(const std::string& name, const std::string& actor) {
   const std::scoped_lock lock(mutex_);
   std::vector<Hold> holds = EXEAT_TRY(list());
   const auto found = std::ranges::find(holds, name, &Hold::name);
-  if (found == holds.end())
+  if (found == holds.end()) {
     return fail("there is no hold '{}'; `exeat audit status` lists them", printable(name));
+  }
   Hold hold = std::move(*found);
   holds.erase(found);
   EXEAT_TRY(record("released", hold, actor));

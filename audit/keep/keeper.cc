@@ -89,8 +89,9 @@ Result<> Keeper::tend(const Settings& settings, uint64_t shipped_seq, WallTime n
   for (const Segment& segment : segments) {
     if (stopping.stop_requested() || segment.first_seq == open) break;
     note(index(segment));
-    if (settings.compress_after)
+    if (settings.compress_after) {
       note(compress_if_due(segment, now - *settings.compress_after, stopping));
+    }
   }
   return stopping.stop_requested() ? Result<>() : outcome;
 }
@@ -131,8 +132,9 @@ Result<> Keeper::expire(std::vector<Segment>& segments, WallTime before, uint64_
 Result<> Keeper::index(const Segment& segment) {
   const std::string path = index_path(log_.folder(), segment.first_seq);
   if (unreadable_.contains(segment.first_seq) ||
-      (segment.first_seq <= indexed_ && path_exists(path)))
+      (segment.first_seq <= indexed_ && path_exists(path))) {
     return {};
+  }
   const SegmentFile file = EXEAT_TRY(SegmentFile::open(segment.path));
   if (!Index::open(path, file)) {
     const Result<std::string> bytes = Index::build(file);

@@ -30,8 +30,9 @@ bool begins_formula(std::string_view text) {
 
 std::string cell_of(const json::value* value) {
   if (value == nullptr || value->is_null() ||
-      (value->is_structured() && json::serialize(*value).size() == 2))
+      (value->is_structured() && json::serialize(*value).size() == 2)) {
     return "";
+  }
   return csv_cell(value->is_string() ? std::string(value->get_string()) : json::serialize(*value));
 }
 
@@ -42,8 +43,9 @@ std::string csv_cell(std::string_view text) {
   std::string cell;
   for (size_t i = 0; i < safe.size(); ++i) {
     // Where the comma is the decimal mark, a spreadsheet cuts at each semicolon, in quotes or not.
-    if ((i == 0 || safe[i - 1] == ';') && begins_formula(std::string_view(safe).substr(i)))
+    if ((i == 0 || safe[i - 1] == ';') && begins_formula(std::string_view(safe).substr(i))) {
       cell += '\'';
+    }
     cell.append(safe[i] == '"' ? 2 : 1, safe[i]);
   }
   return cell.find_first_of(",;\" ") == std::string::npos ? cell : '"' + cell + '"';
@@ -53,8 +55,9 @@ std::string csv_heading() { return fmt::format("{},details\r\n", fmt::join(kColu
 
 std::string csv_row(std::string_view line) {
   Result<json::value> record = parse_json(line);
-  if (!record || !record->is_object())
+  if (!record || !record->is_object()) {
     return fmt::format("{}{}\r\n", std::string(kColumns.size(), ','), csv_cell(line));
+  }
   std::string row;
   for (const std::string_view column : kColumns) {
     row.append(cell_of(member(*record, column))).push_back(',');

@@ -51,8 +51,9 @@ std::string row_of(const Section& section, const std::vector<std::string>& cells
 std::string section_of(const Section& section) {
   std::string html = fmt::format("<section id=\"{}\">\n<h2>{}</h2>\n<p>{}</p>\n",
                                  anchor_of(section), section.title, section.about);
-  if (section.rows.empty())
+  if (section.rows.empty()) {
     return html + "<p class=\"none\">None in this period.</p>\n</section>\n";
+  }
   html += fmt::format("<div class=\"table\"><table>\n<thead>{}</thead>\n<tbody>\n",
                       row_of(section, section.columns, "th"));
   for (const std::vector<std::string>& row : section.rows) html += row_of(section, row, "td");
@@ -95,11 +96,13 @@ std::string scope_of(const Query& query, const Summary& summary) {
   };
   add("sandbox", query.sandbox);
   add("user", query.user);
-  for (const Label& label : query.labels)
+  for (const Label& label : query.labels) {
     add("label", label.value ? label.name + '=' + *label.value : label.name);
+  }
   add("host", query.host);
-  if (summary.records > 0)
+  if (summary.records > 0) {
     scope += fmt::format(". The records run from {} to {}", summary.first_time, summary.last_time);
+  }
   return scope + '.';
 }
 
@@ -131,8 +134,9 @@ std::string report_page(const Query& query, const Summary& summary, const Verdic
                         in_thousands(std::to_string(count)));
   }
   html += "</dl>\n<nav>\n";
-  for (const Section& section : summary.sections)
+  for (const Section& section : summary.sections) {
     html += fmt::format("<a href=\"#{}\">{}</a>\n", anchor_of(section), section.title);
+  }
   html += "</nav>\n";
   for (const Section& section : summary.sections) html += section_of(section);
   return html +

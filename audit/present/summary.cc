@@ -34,8 +34,9 @@ void add_row(Section& section, Cells cells) {
 class Tally {
  public:
   void add(Cells cells, uint64_t count) {
-    if (counts_.size() >= Groups::kMostGroups && !counts_.contains(cells))
+    if (counts_.size() >= Groups::kMostGroups && !counts_.contains(cells)) {
       std::ranges::fill(cells, Groups::kOthers);
+    }
     counts_[std::move(cells)] += count;
   }
 

@@ -32,8 +32,9 @@ void Interruptions::note_checkpoint(const Envelope& envelope, std::string_view l
       std::max(std::exchange(checkpoint_seq_, seq) + 1, verdict_.first_seq);
   if (is_checkpoint(line, Occasion::kClosed)) closed_seq_ = seq;
   if (!is_checkpoint(line, Occasion::kOpened) || seq == verdict_.first_seq ||
-      seq == closed_seq_ + 1)
+      seq == closed_seq_ + 1) {
     return;
+  }
   add({.cause = stored_at(line, "adopts") == "true" ? Restart::Cause::kSigningBegan
                                                     : Restart::Cause::kCrash,
        .seq = seq,
@@ -55,8 +56,9 @@ void Interruptions::note_repair(const Envelope& envelope, std::string_view line)
 }
 
 void Interruptions::add(Restart restart) {
-  if (++verdict_.restart_count <= Verdict::kMostListed)
+  if (++verdict_.restart_count <= Verdict::kMostListed) {
     verdict_.restarts.push_back(std::move(restart));
+  }
 }
 
 void Interruptions::give_up_open_requests() {

@@ -49,8 +49,9 @@ std::optional<Fault> Signatures::note(const Envelope& envelope, std::string_view
   if (envelope.type != kCheckpoint && !is_expiry) return std::nullopt;
 
   const std::optional<Signature> signature = Signature::of(line);
-  if (!signature)
+  if (!signature) {
     return here(Kind::kBadSignature, fmt::format("record {} has lost its signature", envelope.seq));
+  }
   if (!accept_key(signature->key)) {
     return here(Kind::kBadSignature,
                 by_stranger(fmt::format("record {}", envelope.seq), signature->key));

@@ -54,9 +54,10 @@ void Testimony::add(std::string_view checkpoint) {
     return source.gateway == envelope.gateway && source.key == key;
   });
   const size_t source = known - sources_.begin();
-  if (known == sources_.end())
+  if (known == sources_.end()) {
     sources_.push_back(
         {std::string(envelope.gateway), std::string(key), std::string(envelope.time)});
+  }
   statements_.push_back({{envelope.seq, LineHash::of(checkpoint)}, source});
 }
 
@@ -114,8 +115,9 @@ std::optional<Fault> Testimony::judge_end(const Verdict& verdict, const Place& e
   }
   // A witness may serve other homes too, but those have other keys.
   for (const Source& source : sources_) {
-    if (source.gateway == verdict.gateway || std::ranges::count(verdict.keys, source.key) == 0)
+    if (source.gateway == verdict.gateway || std::ranges::count(verdict.keys, source.key) == 0) {
       continue;
+    }
     return Fault{.kind = Kind::kReplaced,
                  .file = end.file,
                  .detail = fmt::format("the log was replaced: it is of gateway {}, but at {} the "

@@ -81,8 +81,9 @@ std::vector<std::string> notes_on(const Verdict& verdict) {
   }
   if (verdict.unfinished_count > 0) {
     std::vector<std::string> ids;
-    for (size_t i = 0; i < std::min(verdict.unfinished.size(), kMostShown); ++i)
+    for (size_t i = 0; i < std::min(verdict.unfinished.size(), kMostShown); ++i) {
       ids.push_back(verdict.unfinished[i].id);
+    }
     notes.push_back(
         fmt::format("no result for {}, cut off by a crash or still open at the end: {}{}",
                     counted(verdict.unfinished_count, "allowed request"), fmt::join(ids, ", "),
@@ -127,8 +128,9 @@ std::vector<std::string> describe_sound(const Verdict& verdict) {
     lines.push_back(fmt::format("signed: up to record {}, by {}", verdict.signed_seq,
                                 fmt::join(verdict.keys, " and ")));
   }
-  if (verdict.witnessed_seq)
+  if (verdict.witnessed_seq) {
     lines.push_back(fmt::format("witnessed: up to record {}", *verdict.witnessed_seq));
+  }
   for (const std::string& note : notes_on(verdict)) lines.push_back("note: " + note);
   return lines;
 }

@@ -85,8 +85,9 @@ void Walk::find_start(std::string_view first_line) {
 // Moves the chain on if `line` is its next record.
 std::optional<Envelope> Walk::accept(std::string_view line) {
   std::optional<Envelope> envelope = read_envelope(line);
-  if (!envelope || envelope->seq != next_seq() || envelope->prev != verdict_.last.hash.view())
+  if (!envelope || envelope->seq != next_seq() || envelope->prev != verdict_.last.hash.view()) {
     return std::nullopt;
+  }
   // The first record's own id is judged by the second's `prev`, which is looked at first.
   if (envelope->seq == verdict_.first_seq) {
     verdict_.gateway = envelope->gateway;

@@ -131,8 +131,9 @@ class Event {
       event_["traffic"] = std::move(traffic);
       copy(event_, "duration", "duration_ms");
       event_["status_id"] = text("end") == "complete" ? 1 : 2;
-      if (const auto status = integer_at(record_, "status"))
+      if (const auto status = integer_at(record_, "status")) {
         event_["status_code"] = std::to_string(*status);
+      }
     } else {
       classify(kNetworkActivity, is_denied ? Activity{5, "Refuse"} : Activity{1, "Open"});
     }
@@ -164,11 +165,13 @@ class Event {
     Activity activity{3, "Update"};
     if (action.empty()) activity = {kOther, type};
     if (is({"registered", "launched", "added", "created", "opened", "placed", "minted", "captured",
-            "asked"}))
+            "asked"})) {
       activity = {1, "Create"};
+    }
     if (is({"read", "fetched", "backed_up"})) activity = {2, "Read"};
-    if (is({"removed", "revoked", "expired", "erased", "released", "closed", "forgotten"}))
+    if (is({"removed", "revoked", "expired", "erased", "released", "closed", "forgotten"})) {
       activity = {4, "Delete"};
+    }
     classify(kApiActivity, activity);
     event_["api"] = json::object{
         {"operation", action.empty() ? std::string(type) : fmt::format("{}.{}", type, action)}};

@@ -46,8 +46,9 @@ Result<std::set<std::string>> sandboxes_with_bodies(const Context& context,
                            .user = std::string(trim(options.user)),
                            .types = {"body", "sandbox"},
                            .distrusts_index = true};
-  if (query.sandbox.empty() && query.user.empty())
+  if (query.sandbox.empty() && query.user.empty()) {
     return fail("that names nobody; give a sandbox or a user");
+  }
   std::set<std::string> known;
   std::set<std::string> ids;
   std::set<std::string> ended;
@@ -56,14 +57,16 @@ Result<std::set<std::string>> sandboxes_with_bodies(const Context& context,
     const std::string_view action = audit::stored_at(line, "action");
     known.insert(id);
     if (action == "captured") ids.insert(id);
-    if (action == "revoked" || action == "expired" || action == "exited" || action == "forgotten")
+    if (action == "revoked" || action == "expired" || action == "exited" || action == "forgotten") {
       ended.insert(id);
+    }
     return Result<>();
   }));
   if (sandbox.empty()) std::ranges::set_difference(known, ended, std::inserter(ids, ids.end()));
-  if (known.empty())
+  if (known.empty()) {
     return fail("the log has no sandbox of '{}'; check the spelling with `exeat log --type body`",
                 printable(sandbox + query.user));
+  }
   if (sandbox.empty() || ids.size() <= 1) return ids.empty() && known.size() == 1 ? known : ids;
   return fail("several sandboxes have had the name '{}'; give one of their ids: {}",
               printable(sandbox), fmt::join(ids, ", "));
@@ -90,10 +93,11 @@ Result<int> audit_status(const Context& context) {
     const json::value& rows = status.at(key);
     EXEAT_TRY(print(rows.as_array().empty() ? fmt::format("{}: none\n", key)
                                             : fmt::format("{}:\n", key)));
-    if (!rows.as_array().empty())
+    if (!rows.as_array().empty()) {
       EXEAT_TRY(print_list(
           context, rows,
           key == "holds" ? std::span<const std::string_view>(kHoldColumns) : kSinkColumns));
+    }
   }
   return kSuccess;
 }
@@ -122,8 +126,9 @@ Result<int> audit_body(const Context& context, const BodyOptions& options) {
                                 describe_part("response", bodies.at("response")));
   }
   const json::value& part = bodies.at(options.part);
-  if (part.is_null())
+  if (part.is_null()) {
     return fail("its {} had no body, or that was not captured; leave out --part", options.part);
+  }
   if (context.json) return print_json(part);
   if (!flag_at(part, "whole")) report("warning: only the start of this body is kept");
   const std::string bytes = from_base64(view_at(part, "data")).value_or("");

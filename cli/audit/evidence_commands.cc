@@ -146,16 +146,18 @@ Result<int> audit_report(const Context& context, const EvidenceOptions& options)
   const audit::Verdict verdict = EXEAT_TRY(audit::verify(context.home.audit(), trust));
   // Where the log is damaged, a page that says so is worth more than an error.
   Result<audit::Summary> summary = audit::Summary::of(context.home.audit(), *query);
-  if (!summary && (!verdict.fault || verdict.fault->kind == audit::Fault::Kind::kNoLog))
+  if (!summary && (!verdict.fault || verdict.fault->kind == audit::Fault::Kind::kNoLog)) {
     return summary.error();
+  }
   if (!summary) summary = audit::Summary();
 
   StreamOutput output;
   EXEAT_TRY(direct(output, context, options));
   EXEAT_TRY(output.finish(output.write(audit::report_page(*query, *summary, verdict, wall_now()))));
-  if (verdict.fault)
+  if (verdict.fault) {
     return fail("the report is written, and says that the log does not verify: {}",
                 describe(*verdict.fault));
+  }
   return announce(context, options, summary->records);
 }
 

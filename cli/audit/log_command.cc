@@ -21,8 +21,9 @@ Result<int> show_groups(const Context& context, const audit::Query& query, const
   json::array rows;
   for (const audit::Groups::Row& group : groups) {
     json::object row;
-    for (size_t i = 0; i < keys->size(); ++i)
+    for (size_t i = 0; i < keys->size(); ++i) {
       row[(*keys)[i]] = group.keys[i].empty() ? json::value() : as_text(group.keys[i]);
+    }
     row.insert({{"requests", group.allowed + group.denied},
                 {"allowed", group.allowed},
                 {"denied", group.denied},

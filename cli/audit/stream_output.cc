@@ -58,8 +58,9 @@ bool StreamOutput::wait() {
 Result<> StreamOutput::finish(const Result<>& worked) {
   if (std::fflush(stream_) != 0) failed();
   if (error_ == EPIPE || (error_ == 0 && worked)) return {};
-  if (std::error_code unused; is_regular_file(std::filesystem::symlink_status(path_, unused)))
+  if (std::error_code unused; is_regular_file(std::filesystem::symlink_status(path_, unused))) {
     unlink(path_.c_str());
+  }
   return error_ != 0 ? cannot_write(path_, error_) : worked;
 }
 

@@ -80,22 +80,25 @@ Result<audit::Trust> read_trust(const TrustOptions& options) {
 }  // namespace
 
 Result<audit::Trust> trust_in_home(const Context& context, TrustOptions options) {
-  if (options.key_files.empty() && path_exists(context.home.audit_key()))
+  if (options.key_files.empty() && path_exists(context.home.audit_key())) {
     options.key_files = {context.home.audit_key()};
+  }
   return read_trust(options);
 }
 
 Result<int> audit_verify(const Context& context, const VerifyOptions& options) {
   const std::string path = options.path.empty() ? context.home.audit() : options.path;
-  if (!options.path.empty() && !path_exists(path))
+  if (!options.path.empty() && !path_exists(path)) {
     return fail("there is no {}; name a log's folder, a bundle or a segment", path);
+  }
   const bool is_the_homes =
       canonical_path(path + "/.") == canonical_path(context.home.audit() + "/.");
   const audit::Trust trust =
       EXEAT_TRY(is_the_homes ? trust_in_home(context, options.trust) : read_trust(options.trust));
   const audit::Verdict verdict = EXEAT_TRY(audit::verify(path, trust));
-  if (context.json)
+  if (context.json) {
     return print(json::serialize(to_json(verdict)) + '\n', verdict.fault ? kFailure : kSuccess);
+  }
   if (verdict.fault) return Error{describe(*verdict.fault)};
   std::string text;
   for (const std::string& line : describe_sound(verdict)) text += printable(line) + '\n';

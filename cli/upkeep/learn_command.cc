@@ -1,5 +1,7 @@
 // `exeat learn`.
 
+#include <fmt/format.h>
+
 #include <map>
 #include <memory>
 #include <span>
@@ -17,7 +19,6 @@
 #include "config/amendments.h"
 #include "config/learner.h"
 #include "policy/body/body_pattern.h"
-#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

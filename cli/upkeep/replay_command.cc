@@ -1,5 +1,7 @@
 // `exeat replay`.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -15,7 +17,6 @@
 #include "cli/upkeep/commands.h"
 #include "cli/upkeep/past.h"
 #include "config/load.h"
-#include <fmt/format.h>
 
 namespace exeat::cli {
 namespace {

@@ -144,10 +144,11 @@ Result<std::string> BodyStore::store(const Capture& capture, const json::object&
 
 Result<std::optional<json::value>> BodyStore::read(const std::string& id,
                                                    const std::string& actor) {
-  if (day_of(id).empty())
+  if (day_of(id).empty()) {
     return fail(
         "'{}' is not the id of a request; `exeat log --type body` lists those that have bodies",
         printable(id));
+  }
   const std::vector<std::string> places = paths_in(fmt::format("{}/{}", folder(), day_of(id)));
   const auto place = std::ranges::find_if(
       places, [&](const std::string& each) { return path_exists(each + '/' + id); });
@@ -182,15 +183,17 @@ Result<std::optional<json::value>> BodyStore::read(const std::string& id,
 }
 
 Result<uint64_t> BodyStore::erase(const std::string& sandbox, const std::string& actor) {
-  if (!time_in_id(sandbox))
+  if (!time_in_id(sandbox)) {
     return fail("'{}' is not the id of a sandbox; `exeat log --type body --json` shows those",
                 printable(sandbox));
+  }
   uint64_t count = 0;
   const auto destroy = [&]() -> Result<> {
     const std::scoped_lock files(files_mutex_);
     const std::vector<std::string> days = paths_in(folder());
-    for (const std::string& day : days)
+    for (const std::string& day : days) {
       count += paths_in(fmt::format("{}/{}", day, sandbox)).size();
+    }
     audit::Batch batch;
     batch.add("body")
         .text("sandbox", sandbox)
@@ -204,22 +207,25 @@ Result<uint64_t> BodyStore::erase(const std::string& sandbox, const std::string&
       std::erase_if(queue_, [&](const auto& capture) { return capture->sandbox().id == sandbox; });
     }
     EXEAT_TRY(vault_.remove_owned_by(key_of(sandbox).owner));
-    for (const std::string& day : days)
+    for (const std::string& day : days) {
       EXEAT_TRY(remove_folder(fmt::format("{}/{}", day, sandbox)));
+    }
     return {};
   };
   const std::optional<std::string> hold = EXEAT_TRY(holds_.unless_held(destroy));
-  if (hold)
+  if (hold) {
     return fail("the legal hold '{0}' forbids it; lift that with `exeat audit release {1}`", *hold,
                 shell_word(*hold));
+  }
   return count;
 }
 
 Result<> BodyStore::expire(WallTime time) {
   for (const std::string& day : paths_in(folder())) {
     const std::optional<WallTime> start = parse_time(name_in(day));
-    if (start && *start + std::chrono::days(1) <= time)
+    if (start && *start + std::chrono::days(1) <= time) {
       EXEAT_TRY(holds_.unless_held([&] { return expire_day(day); }));
+    }
   }
   return {};
 }
@@ -235,8 +241,9 @@ Result<> BodyStore::expire_day(const std::string& day) {
     const auto has_more = [&](const std::string& other) {
       return other != day && path_exists(fmt::format("{}/{}", other, sandbox));
     };
-    if (std::ranges::none_of(paths_in(folder()), has_more))
+    if (std::ranges::none_of(paths_in(folder()), has_more)) {
       EXEAT_TRY(vault_.remove_owned_by(key_of(sandbox).owner));
+    }
     EXEAT_TRY(remove_folder(place));
   }
   EXEAT_TRY(remove_folder(day));

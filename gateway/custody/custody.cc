@@ -38,8 +38,9 @@ void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
   for (const config::Sink& sink : sinks) {
     const bool is_there = std::ranges::any_of(
         shippers_, [&](const auto& shipper) { return shipper->sink() == sink; });
-    if (!is_there && (has_output || sink.type != Type::kStdout))
+    if (!is_there && (has_output || sink.type != Type::kStdout)) {
       shippers_.push_back(std::make_unique<Shipper>(sink, log_, vault_));
+    }
   }
   for (const std::unique_ptr<Shipper>& shipper : shippers_) shipper->configure(config, trust);
 
@@ -102,11 +103,12 @@ void Custody::keep_tending(const std::stop_token& stopping) {
 Result<> Custody::tend(const config::AuditSettings& settings, const std::stop_token& stopping) {
   uint64_t shipped = UINT64_MAX;
   for (const config::Sink& sink : settings.sinks) {
-    if (sink.type != Type::kWitness)
+    if (sink.type != Type::kWitness) {
       shipped = std::min(shipped, audit::saved_position(log_, sink.name));
+    }
   }
   const WallTime now = wall_now();
-  const Result<> of_bodies =
+  Result<> of_bodies =
       settings.body_retention ? bodies_.expire(now - *settings.body_retention) : Result<>();
   // Only the records say whose a body is, so they wait for the end of its day too.
   audit::Settings of_log = settings.log;

@@ -64,11 +64,13 @@ Result<> print(std::string_view text, const std::stop_token& stopping) {
     if (poll(&room, 1, kPollMs) <= 0) continue;
     // Whole lines if they fit, so that what else is written there falls between them.
     std::string_view piece = text.substr(0, PIPE_BUF);
-    if (const size_t end = piece.rfind('\n'); end != std::string_view::npos)
+    if (const size_t end = piece.rfind('\n'); end != std::string_view::npos) {
       piece = piece.substr(0, end + 1);
+    }
     const ssize_t count = write(STDOUT_FILENO, piece.data(), piece.size());
-    if (count < 0 && errno != EINTR && errno != EAGAIN)
+    if (count < 0 && errno != EINTR && errno != EAGAIN) {
       return fail("cannot write to standard output: {}", errno_text(errno));
+    }
     text.remove_prefix(std::max<ssize_t>(count, 0));
   }
   return {};
@@ -130,8 +132,9 @@ Result<Secret> Outlet::secret(const std::string& name) const {
   SecretVersions versions = EXEAT_TRY(vault_.unseal({name}));
   if (versions.empty()) return vault::not_set({name});
   SecretVersion& newest = versions.front();
-  if (newest.expires && *newest.expires <= wall_now())
+  if (newest.expires && *newest.expires <= wall_now()) {
     return vault::has_expired({name}, *newest.expires);
+  }
   return std::move(newest.value);
 }
 

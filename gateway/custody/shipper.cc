@@ -13,7 +13,6 @@ namespace {
 
 using Type = config::Sink::Type;
 
-constexpr size_t kMostRecords = 2000;
 constexpr size_t kMostBytes = size_t{1} << 20U;
 constexpr Duration kFirstPause{250};
 constexpr Duration kLongestPause = std::chrono::seconds(15);
@@ -28,7 +27,6 @@ Shipper::Shipper(config::Sink sink, audit::Log& log, vault::Vault& vault)
     : sink_(std::move(sink)),
       log_(log),
       outlet_(sink_, vault),
-      most_at_once_(kMostRecords),
       status_{sink_.name, sink_.type, audit::saved_position(log, sink_.name)} {}
 
 Shipper::~Shipper() {
@@ -44,8 +42,9 @@ SinkStatus Shipper::status() const {
 void Shipper::configure(std::shared_ptr<const config::Snapshot> config,
                         std::shared_ptr<const tls::OriginTrust> trust) {
   outlet_.configure(std::move(config), std::move(trust));
-  if (!thread_.joinable())
+  if (!thread_.joinable()) {
     thread_ = start_thread("exeat-sink", std::bind_front(&Shipper::run, this));
+  }
 }
 
 void Shipper::hurry() {

@@ -43,6 +43,8 @@ class Shipper : Pinned {
   void wait_until_done(Instant deadline);
 
  private:
+  static constexpr size_t kMostRecords = 2000;
+
   void run(const std::stop_token& stopping);
   // Each makes at most one delivery, and says whether there may be more to deliver at once.
   Result<bool> ship_records(const std::stop_token& stopping);
@@ -59,7 +61,7 @@ class Shipper : Pinned {
   // Used only on the thread.
   std::optional<audit::Feed> feed_;
   std::vector<std::string> batch_;
-  size_t most_at_once_;
+  size_t most_at_once_ = kMostRecords;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -42,15 +42,18 @@ std::string unpacked_messages(inspect::MakeDecoder make, std::string_view stream
     const auto flags = static_cast<unsigned char>(stream[0]);
     if ((flags & ~(kCompressed | kWebTrailers)) != 0) break;
     size_t size = 0;
-    for (const char byte : stream.substr(1, kPrefixBytes - 1))
+    for (const char byte : stream.substr(1, kPrefixBytes - 1)) {
       size = (size << 8U) | static_cast<unsigned char>(byte);
+    }
     std::string message(stream.substr(kPrefixBytes, size));
     stream.remove_prefix(kPrefixBytes + message.size());
-    if ((flags & kCompressed) != 0)
+    if ((flags & kCompressed) != 0) {
       message = decoded(*make(), message, limit - plain.size(), is_whole);
+    }
     plain += static_cast<char>(flags & kWebTrailers);
-    for (const unsigned shift : {24U, 16U, 8U, 0U})
+    for (const unsigned shift : {24U, 16U, 8U, 0U}) {
       plain += static_cast<char>(message.size() >> shift);
+    }
     plain += message;
   }
   is_whole = is_whole && stream.empty();
@@ -95,8 +98,9 @@ std::optional<Capture::Body> Capture::body(policy::Capture part) const {
 
   bool is_whole = copy.has_ended && copy.bytes == copy.start.size();
   std::string text = copy.start;
-  for (const inspect::MakeDecoder make : *decoders)
+  for (const inspect::MakeDecoder make : *decoders) {
     text = decoded(*make(), text, limit_ + kMarginBytes, is_whole);
+  }
   if (!of_messages->empty()) {
     text = unpacked_messages(of_messages->front(), text, limit_ + kMarginBytes, is_whole);
   }

@@ -21,9 +21,8 @@ using namespace testing;
 // Three sealed segments of many blocks, in which most values are rare.
 struct KeptLog : SignedLogFolder {
   KeptLog() {
-    std::minstd_rand chance(
-        7);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed):
-             // a test repeats itself.
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): a test repeats itself.
+    std::minstd_rand chance(7);
     const auto any = [&](std::string_view stem, unsigned count) {
       return fmt::format("{}{}", stem, chance() % count);
     };
@@ -77,8 +76,9 @@ TEST_CASE_FIXTURE(KeptLog, "compressed and indexed, a log gives every reader wha
 
   tend({});
   REQUIRE(segments()[2].path.ends_with(".zst"));
-  for (size_t i = 0; i < queries.size(); ++i)
+  for (size_t i = 0; i < queries.size(); ++i) {
     CHECK((!before[i].empty() && found(queries[i]) == before[i]));
+  }
   CHECK((must(latest(folder, {}, {.limit = 10'000})).lines == before[0]));
   CHECK(!judged(folder).fault);
 

@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(SignedLogFolder, "whoever waits for the disk hears once the re
 
 TEST_CASE("no text passes for a member") {
   Batch batch;
-  const std::string hostile = "\",\"host\":\"evil\\";
+  const std::string hostile = R"(","host":"evil\)";
   batch.add("request")
       .text("path", hostile)
       .text_or_null("user", "")
