@@ -1,5 +1,6 @@
 #include "audit/batch.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.h"

@@ -1,5 +1,7 @@
 #include "audit/chain.h"
 
+#include <algorithm>
+
 #include "audit/signature.h"
 #include "base/ascii.h"
 #include "base/digest.h"

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <string_view>
@@ -28,7 +27,7 @@ class TextBuffer {
   template <typename... Pieces>
   void add(const Pieces&... pieces) {
     char* next = extend((std::string_view(pieces).size() + ...));
-    ((next = std::ranges::copy(std::string_view(pieces), next).out), ...);
+    ((next = put(pieces, next)), ...);
   }
 
   template <typename Integer>
@@ -45,6 +44,11 @@ class TextBuffer {
   void clear() { size_ = 0; }
 
  private:
+  // GCC 12 makes a loop over bytes of std::ranges::copy().
+  static char* put(std::string_view piece, char* place) {
+    return place + piece.copy(place, piece.size());
+  }
+
   char* extend(size_t count) {
     if (storage_.size() - size_ < count) storage_.resize(2 * (size_ + count));
     return storage_.data() + std::exchange(size_, size_ + count);
