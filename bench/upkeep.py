@@ -26,6 +26,7 @@ from bench.workloads import CPU, Workload, small_requests
 
 RECORDS = 1_000_000
 CONSOLE_REQUESTS = 80_000
+RELOAD_REQUESTS = 150_000
 Row = list[str]
 
 
@@ -130,8 +131,8 @@ def reloads_under_load(running: Running, _scale: float) -> float:
 
     def keep_reloading() -> None:
         try:
-            # A reload ends the connections to origins, so with no pause only handshakes are left.
-            while not done.wait(0.1):
+            # A reload ends the connections to origins, so a shorter pause runs out of ports.
+            while not done.wait(0.5):
                 proxy.reload()
                 reloads.append(None)
         except BenchError as error:
@@ -140,7 +141,7 @@ def reloads_under_load(running: Running, _scale: float) -> float:
     (reloader := threading.Thread(target=keep_reloading)).start()
     try:
         for protocol, options in ((client.H1, []), (client.H2, ["--max-concurrent-streams=8"])):
-            h2load.load(proxy, protocol, "/small", 30_000, ["--clients=16", *options])
+            h2load.load(proxy, protocol, "/small", RELOAD_REQUESTS, ["--clients=16", *options])
     finally:
         done.set()
         reloader.join()
@@ -220,7 +221,12 @@ def benchmark(rounds: int, folder: Path) -> str:
         )
     rows = [
         *ratio_rows(many, 1.1),
-        [f"{sum(reloads):.0f} reloads during 180,000 requests", "none dropped", "none", "met"],
+        [
+            f"{sum(reloads):.0f} reloads during {6 * RELOAD_REQUESTS:,} requests",
+            "none dropped",
+            "none",
+            "met",
+        ],
         *log_rows(folder / "past"),
         *ratio_rows(watched, 1.05),
     ]
