@@ -125,7 +125,7 @@ std::string report_page(const Query& query, const Summary& summary, const Verdic
 )",
                                  report_files().front().text, escaped(scope_of(query, summary)),
                                  verification_of(verdict));
-  for (const auto& [name, count] : {std::pair{"Records", summary.records},
+  for (const auto& [name, count] : {std::pair{"Events recorded", summary.records},
                                     {"Requests allowed", summary.allowed},
                                     {"Requests denied", summary.denied},
                                     {"With findings", summary.with_findings},

@@ -239,10 +239,10 @@ class Reader {
                    "Configs, added rules, grants, secrets, API tokens, the vault and the CA: all "
                    "those of the period, whatever else the report is narrowed to.",
                    {"Time", "Change", "By", "Details"}};
-  Section custody_{
-      "Custody of the log",
-      "Starts, stops, crashes, expiry, legal holds, and who read or erased a body: likewise all.",
-      {"Time", "Event", "By", "Details"}};
+  Section custody_{"Custody of the log",
+                   "Starts, stops, crashes, expiry, legal holds, and who read or erased a body: "
+                   "all those of the period too.",
+                   {"Time", "Event", "By", "Details"}};
 };
 
 }  // namespace

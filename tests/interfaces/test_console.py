@@ -358,9 +358,12 @@ def test_every_page_fits_its_window_in_light_and_dark(lab, page, open_console):
     sandbox.close()
 
 
-def test_the_audit_report_fits_its_window_and_loads_nothing(lab, page):
+def test_the_audit_report_fits_its_window_and_loads_nothing(lab, browser):
+    page = browser.new_page()
     folder = os.environ.get("EXEAT_SCREENSHOTS")
     stage_a_day(lab, 8 if folder else 1)
+    (held,) = wait_until(lambda: lab.exeat.json("approvals", "list"), "a held request")
+    lab.exeat.run("approvals", "approve", held["id"])
     lab.gateway.stop()
     lab.exeat.run(
         "audit", "report", "--since", "1d", "--output", file := lab.folder / "report.html"

@@ -1,7 +1,9 @@
 """Signatures, witnesses and crashes: what `exeat audit verify` can prove, and a stranger too."""
 
+import contextlib
 import json
 import shutil
+import sqlite3
 import subprocess
 import threading
 from pathlib import Path
@@ -153,6 +155,27 @@ def test_a_restart_does_not_adopt_a_log_whose_signatures_were_removed(lab, stopp
     file.write_bytes(joined([*bare, *stopped.audit_lines()[2:]]))
     assert fault(stopped)["kind"] == "unsigned"
     assert "were removed" in stranger()[1]
+
+
+def test_a_home_from_before_signatures_is_adopted_once(stopped, stranger):
+    (file,), bare = stopped.audit_files(), stripped(stopped.audit_lines())
+
+    def make_it_old():
+        file.write_bytes(joined(bare))
+        (stopped.home / "audit/head.json").write_text(unsigned_head(bare[-1]))
+        (stopped.home / "audit.pub").unlink()
+
+    make_it_old()
+    with contextlib.closing(sqlite3.connect(stopped.home / "vault.db")) as vault, vault:
+        for table in ("secret_versions", "secrets"):
+            vault.execute(f"DELETE FROM {table} WHERE name LIKE 'audit-key%'")
+    assert "nothing is signed" in stopped.run("audit", "verify").stdout
+    stopped.run("audit", "status")
+    (restart,) = stopped.json("audit", "verify")["restarts"]
+    assert (restart["cause"], restart["unsigned"]) == ("signing_began", len(bare))
+    assert stopped.audit_lines()[: len(bare)] == bare and stranger()[0] == 0
+    make_it_old()
+    assert "has signed before" in stopped.refusal("audit", "status")
 
 
 def test_the_head_of_an_empty_log_vouches_for_nothing(stopped, stranger):
