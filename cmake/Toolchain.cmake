@@ -59,5 +59,6 @@ if(EXEAT_SANITIZE)
   # The vptr check opens a pipe, and so reports a false fault in a test that leaves no descriptor.
   target_compile_options(exeat_sanitizers INTERFACE
     -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_link_options(exeat_sanitizers INTERFACE -fsanitize=address,undefined)
+  # Relocating the sanitizers' 150 MB of tables would take most of each start, and tests make thousands.
+  target_link_options(exeat_sanitizers INTERFACE -fsanitize=address,undefined -no-pie)
 endif()
