@@ -59,6 +59,8 @@ if(EXEAT_SANITIZE)
   # The vptr check opens a pipe, and so reports a false fault in a test that leaves no descriptor.
   target_compile_options(exeat_sanitizers INTERFACE
     -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # Relocating the sanitizers' 150 MB of tables would take most of each start, and tests make thousands.
-  target_link_options(exeat_sanitizers INTERFACE -fsanitize=address,undefined -no-pie)
+  target_link_options(exeat_sanitizers INTERFACE -fsanitize=address,undefined)
+  # Relocating the sanitizers' tables would take most of each start, and tests make thousands.
+  # Among the libraries, it comes after CMake's -pie.
+  target_link_libraries(exeat_sanitizers INTERFACE -no-pie)
 endif()
