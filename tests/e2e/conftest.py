@@ -12,6 +12,12 @@ def lab():
         yield lab
 
 
+@pytest.fixture
+def measured_memory(lab):
+    """Stops AddressSanitizer from keeping what is freed. Ask for it before a gateway starts."""
+    lab.exeat.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
+
+
 @pytest.fixture(scope="module")
 def shared_lab():
     """One lab for a whole file, for tables of cases that do not disturb one another."""

@@ -342,8 +342,7 @@ def test_a_token_goes_with_the_source_of_its_secret(lab):
     assert sandbox.get("api.test/").outcome == UNAVAILABLE
 
 
-def test_open_streams_do_not_pile_up_what_they_have_scanned_for(lab):
-    lab.exeat.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
+def test_open_streams_do_not_pile_up_what_they_have_scanned_for(lab, measured_memory):
     api, login = lab.origin(), lab.origin("login.test")
     api.route("/hold")(Held())
     login.handler = lambda e: respond_json(e, {"access_token": random.randbytes(750).hex()})

@@ -199,7 +199,7 @@ def test_a_command_has_its_streams_its_status_and_its_callers_name(lab, admin):
         assert lab.exeat.record(kind, **members)["actor"] == "token admin"
 
 
-def test_output_streams_and_hanging_up_kills_the_command(lab, admin):
+def test_output_streams_and_hanging_up_kills_the_command(lab, measured_memory, admin):
     box = create(admin)
     body = {"command": ["sh", "-c", "echo $$ >/tmp/pid; yes"]}
     with admin.connection() as client, client.stream("POST", f"{box}/exec", json=body) as answer:
