@@ -10,7 +10,7 @@ namespace exeat::admin {
 
 namespace {
 
-json::object to_json(const audit::Hold& hold) {
+json::object describe_hold(const audit::Hold& hold) {
   return {{"name", as_text(hold.name)},
           {"reason", text_or_null(hold.reason)},
           {"placed", hold.placed},
@@ -35,7 +35,7 @@ Outcome describe_audit(Call& call) {
   const config::AuditSettings& settings = call.gateway.config().audit;
   const std::vector<audit::Hold> placed = EXEAT_TRY(custody.holds().list());
   json::array holds;
-  for (const audit::Hold& hold : placed) holds.push_back(to_json(hold));
+  for (const audit::Hold& hold : placed) holds.push_back(describe_hold(hold));
   const std::vector<gateway::SinkStatus> statuses = custody.status_of(settings.sinks);
   // After them, so that none is ahead of it.
   const uint64_t synced = call.gateway.log().synced_seq();
@@ -62,13 +62,13 @@ Outcome describe_audit(Call& call) {
 
 Outcome place_hold(Call& call) {
   const std::string name(trim(view_at(call.body, "name")));
-  return to_json(
+  return describe_hold(
       EXEAT_TRY(call.about("name", call.gateway.custody().holds().place(
                                        name, text_at(call.body, "reason"), call.caller.actor))));
 }
 
 Outcome release_hold(Call& call) {
-  return to_json(EXEAT_TRY(call.found(
+  return describe_hold(EXEAT_TRY(call.found(
       call.gateway.custody().holds().release(std::string(trim(call.subject)), call.caller.actor))));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -7,6 +8,9 @@
 
 // Putting untrusted bytes where people and programs read them.
 namespace exeat {
+
+// What a search in a string gives when it finds nothing.
+constexpr size_t kNowhere = std::string_view::npos;
 
 // Appends a quoted JSON string of pure ASCII. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);

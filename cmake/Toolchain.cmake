@@ -50,6 +50,8 @@ target_compile_options(exeat_warnings INTERFACE
   -Wno-missing-field-initializers -Wno-sign-conversion
   # GCC 12 reports overlaps in std::string that cannot happen (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  # It takes each of the sources that are joined into one unit for a header.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
   # Clang reports a deprecated call inside libstdc++ 12's own std::stable_sort.
   $<$<CXX_COMPILER_ID:Clang>:-Wno-error=deprecated-declarations>)
 

@@ -15,7 +15,7 @@ namespace {
 using policy::BodyFormat;
 using policy::BodyPattern;
 using policy::Globs;
-using Kind = policy::Act::Kind;
+using ActKind = policy::Act::Kind;
 
 constexpr std::string_view kBranches = "refs/heads/";
 constexpr std::string_view kTags = "refs/tags/";
@@ -118,7 +118,7 @@ Result<> read_push_options(const Node& node, BodyPattern& pattern) {
   const Node& list = node.part("push_options");
   if (list.kind == Node::Kind::kList && list.children.empty()) return {};
   Globs options = EXEAT_TRY(read_globs(node, "push_options", is_name, "[ci.skip]", {"*"}));
-  pattern.clauses.push_back({Kind::kPushOption, std::move(options)});
+  pattern.clauses.push_back({ActKind::kPushOption, std::move(options)});
   return {};
 }
 
@@ -130,7 +130,7 @@ Result<BodyPattern> read_git(const Node& node, bool allows) {
   }
   BodyPattern pattern{.format = BodyFormat::kGit};
   pattern.repositories = EXEAT_TRY(read_repositories(node));
-  BodyPattern::Clause refs{Kind::kUpdate};
+  BodyPattern::Clause refs{ActKind::kUpdate};
   refs.names = EXEAT_TRY(read_refs(node, allows));
   if (allows) {
     EXEAT_TRY(read_tags(node, refs));
@@ -139,7 +139,7 @@ Result<BodyPattern> read_git(const Node& node, bool allows) {
   pattern.clauses.push_back(refs);
   const Node* const deletes = node.find("deletes");
   if (deletes != nullptr ? EXEAT_TRY(deletes->flag()) : !allows) {
-    pattern.clauses.emplace_back(refs).kind = Kind::kDelete;
+    pattern.clauses.emplace_back(refs).kind = ActKind::kDelete;
   }
   return pattern;
 }
@@ -159,14 +159,14 @@ Result<BodyPattern> read_calls(const Node& node, bool allows) {
     tools = {"*"};
   }
   BodyPattern pattern{.format = BodyFormat::kJsonRpc,
-                      .clauses = {{Kind::kCall, methods}, {Kind::kToolCall, tools}}};
-  if (allows) pattern.clauses.push_back({Kind::kReply, {"*"}});
-  if (allows && is_mcp) pattern.clauses.push_back({Kind::kCall, mcp_housekeeping()});
+                      .clauses = {{ActKind::kCall, methods}, {ActKind::kToolCall, tools}}};
+  if (allows) pattern.clauses.push_back({ActKind::kReply, {"*"}});
+  if (allows && is_mcp) pattern.clauses.push_back({ActKind::kCall, mcp_housekeeping()});
   return pattern;
 }
 
 Result<BodyPattern> read_graphql(const Node& node, bool allows) {
-  const std::vector types{Kind::kQuery, Kind::kMutation, Kind::kSubscription};
+  const std::vector types{ActKind::kQuery, ActKind::kMutation, ActKind::kSubscription};
   EXEAT_TRY(node.check_keys({"operations", "fields"}));
   Globs fields = EXEAT_TRY(read_globs(node, "fields", is_field, "[viewer, add*]", {"*"}));
   if (allows) fields.emplace_back("__typename");
@@ -179,8 +179,8 @@ Result<BodyPattern> read_graphql(const Node& node, bool allows) {
     }
     return pattern;
   }
-  for (const Kind type : types) {
-    if (!allows || type == Kind::kQuery) pattern.clauses.push_back({type, fields});
+  for (const ActKind type : types) {
+    if (!allows || type == ActKind::kQuery) pattern.clauses.push_back({type, fields});
   }
   return pattern;
 }

@@ -101,7 +101,7 @@ Result<CatalogueEntry> read_entry(const Node& node, const Node& parts, Group gro
   return entry;
 }
 
-Result<> read_file(std::string_view text, std::vector<CatalogueEntry>& entries) {
+Result<> read_detector_file(std::string_view text, std::vector<CatalogueEntry>& entries) {
   const Node root = EXEAT_TRY(parse_yaml(text));
   EXEAT_TRY(root.check_keys({"group", "parts", "detectors"}));
   const auto* const name = std::ranges::find(inspect::kGroupNames, root.part("group").scalar);
@@ -125,7 +125,7 @@ Result<> read_file(std::string_view text, std::vector<CatalogueEntry>& entries) 
 Result<std::vector<CatalogueEntry>> read_detectors(std::span<const EmbeddedFile> files) {
   std::vector<CatalogueEntry> entries;
   for (const EmbeddedFile& file : files) {
-    const Result<> read = read_file(file.text, entries);
+    const Result<> read = read_detector_file(file.text, entries);
     if (!read) return fail("config/detectors/{}.yaml:{}", file.stem(), read.error().message);
   }
   std::ranges::sort(entries, {}, [](const CatalogueEntry& entry) {

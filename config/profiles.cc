@@ -43,7 +43,7 @@ struct Draft {
   inspect::Settings inspection;
 };
 
-Result<inspect::Pattern> read_pattern(const Node& node) {
+Result<inspect::Pattern> read_inspect_pattern(const Node& node) {
   EXEAT_TRY(node.check_keys({"name", "pattern", "direction", "action"}));
   const Node* const name = EXEAT_TRY(node.require("name"));
   const Node* const expression = EXEAT_TRY(node.require("pattern"));
@@ -70,7 +70,7 @@ Result<inspect::Pattern> read_pattern(const Node& node) {
 Result<Patterns> read_patterns(const Node& list) {
   Patterns patterns;
   for (const Node& item : list.items()) {
-    inspect::Pattern pattern = EXEAT_TRY(read_pattern(item));
+    inspect::Pattern pattern = EXEAT_TRY(read_inspect_pattern(item));
     if (std::ranges::count(patterns, pattern.name, &inspect::Pattern::name) != 0) {
       return item.error("two patterns are named '{}'; rename one", pattern.name);
     }

@@ -12,7 +12,7 @@ namespace exeat::config {
 
 namespace {
 
-using Type = Sink::Type;
+using SinkType = Sink::Type;
 
 constexpr size_t kMostSinks = 32;
 
@@ -28,7 +28,7 @@ class SinkReader {
     }
     sink_.name = node_.key;
     const Node& type = *EXEAT_TRY(node_.require("type"));
-    sink_.type = static_cast<Type>(
+    sink_.type = static_cast<SinkType>(
         EXEAT_TRY(type.choice({"otlp", "syslog", "stdout", "witness", "archive"})));
     EXEAT_TRY(read_place());
     if (const Node* const format = node_.find("format")) {
@@ -42,17 +42,17 @@ class SinkReader {
  private:
   Result<> read_place() {
     switch (sink_.type) {
-      case Type::kOtlp:
+      case SinkType::kOtlp:
         EXEAT_TRY(
             node_.check_keys({"type", "url", "headers", "auth", "format", "every", "timeout"}));
         return read_http("/v1/logs");
-      case Type::kSyslog:
+      case SinkType::kSyslog:
         EXEAT_TRY(
             node_.check_keys({"type", "address", "certificate", "format", "every", "timeout"}));
         return read_syslog();
-      case Type::kStdout: return node_.check_keys({"type", "format"});
-      case Type::kWitness: return read_witness();
-      case Type::kArchive:
+      case SinkType::kStdout: return node_.check_keys({"type", "format"});
+      case SinkType::kWitness: return read_witness();
+      case SinkType::kArchive:
         EXEAT_TRY(node_.check_keys({"type", "command", "env", "timeout"}));
         sink_.timeout = std::chrono::minutes(15);
         return read_command();
@@ -196,7 +196,7 @@ Result<std::vector<Sink>> read_sinks(const Node& section, std::string_view folde
   std::vector<Sink> sinks;
   for (const Node& member : members) {
     sinks.push_back(EXEAT_TRY(SinkReader(member, folder, cookbook).read()));
-    if (std::ranges::count(sinks, Type::kStdout, &Sink::type) > 1) {
+    if (std::ranges::count(sinks, SinkType::kStdout, &Sink::type) > 1) {
       return member.error("two sinks would mix their lines on standard output; keep one");
     }
   }

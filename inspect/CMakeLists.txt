@@ -1,5 +1,6 @@
 exeat_folder(inspect USES base
   LINKS PkgConfig::re2 PkgConfig::zlib PkgConfig::libbrotlidec PkgConfig::libzstd)
+target_compile_definitions(exeat_inspect PRIVATE ZLIB_CONST)
 
 if(TARGET PkgConfig::libhs)
   target_link_libraries(exeat_inspect PRIVATE PkgConfig::libhs)

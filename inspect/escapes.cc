@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "inspect/escape_syntax.h"
 
 namespace exeat::inspect {
 namespace {
-
-constexpr size_t kNone = std::string_view::npos;
 
 // Returns how many bytes it wrote, which is never more than the escape took.
 size_t write_value(uint32_t value, Escaping escaping, char* out) {
@@ -24,7 +23,7 @@ inline size_t find_introducer(std::string_view text, size_t from, Escaping escap
 
 size_t find_escape(std::string_view text, size_t from, Escaping escaping) {
   size_t at = find_introducer(text, from, escaping);
-  while (at != kNone && read_escape(text.substr(at)).length == 0) {
+  while (at != kNowhere && read_escape(text.substr(at)).length == 0) {
     at = find_introducer(text, at + 1, escaping);
   }
   return at;
@@ -44,7 +43,7 @@ void Unescaped::assign(std::string_view source, Escaping escaping) {
   replacements_.clear();
   size_t read = 0;
   size_t written = 0;
-  for (size_t at = find_introducer(source, 0, escaping); at != kNone;) {
+  for (size_t at = find_introducer(source, 0, escaping); at != kNowhere;) {
     const Escape escape = read_escape(source.substr(at));
     if (escape.length > 0) {
       written += source.copy(&text_[written], at - read, read);

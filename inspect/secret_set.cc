@@ -25,7 +25,7 @@ constexpr size_t kEdgeBytes = kMaxEscapeGrowth;
 constexpr size_t kMinStretch = 64;
 constexpr size_t kMaxStretch = 16384;
 // Unescaping this many bytes costs about as much as confirming one candidate.
-constexpr size_t kBytesPerCandidate = 32;
+constexpr size_t kUnescapedPerCandidate = 32;
 
 // One for each name, for good, so that a match can outlive the set that found it.
 const Detector& detector_for(const NamedSecret& secret) {
@@ -102,7 +102,7 @@ void SecretSet::Contents::find_escaped(const Window& window, Escaping escaping, 
     unescaped.assign(window.text.substr(begin, end - begin), escaping);
     Found inside;
     index->find(unescaped.text(), 0, lower_cased, inside);
-    found.effort += inside.effort + (unescaped.text().size() / kBytesPerCandidate);
+    found.effort += inside.effort + (unescaped.text().size() / kUnescapedPerCandidate);
     for (const Match& match : inside.matches) {
       const Span span = unescaped.source_of(match.span).shifted(begin);
       if (span.end + kEdgeBytes > window.fresh) found.matches.push_back({match.detector, span});

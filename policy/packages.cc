@@ -5,12 +5,11 @@
 
 #include "base/ascii.h"
 #include "base/encoding.h"
+#include "base/text.h"
 #include "policy/path_readings.h"
 
 namespace exeat::policy {
 namespace {
-
-constexpr size_t kNone = std::string_view::npos;
 
 // The ways in which one part of a path can name a package, the likeliest last.
 using Names = std::vector<std::string>;
@@ -22,7 +21,7 @@ std::string_view last_segment(std::string_view path) { return path.substr(path.r
 // A name may have dashes, and so may a version.
 Names names_before_a_version(std::string_view file) {
   Names names;
-  for (size_t dash = file.find('-'); dash != kNone; dash = file.find('-', dash + 1)) {
+  for (size_t dash = file.find('-'); dash != kNowhere; dash = file.find('-', dash + 1)) {
     if (dash + 1 < file.size() && is_digit(file[dash + 1])) {
       names.emplace_back(file.substr(0, dash));
     }

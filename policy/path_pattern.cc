@@ -6,12 +6,12 @@
 
 #include "base/ascii.h"
 #include "base/encoding.h"
+#include "base/text.h"
 #include "policy/path_readings.h"
 
 namespace exeat::policy {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kAnyDepth = "**";
 
 using SameCase = std::equal_to<char>;
@@ -37,11 +37,12 @@ std::string_view take_segment(std::string_view& path) {
 // Taking the first occurrence of each piece between stars is never wrong, so nothing backtracks.
 template <typename Same>
 bool segment_matches(std::string_view glob, std::string_view text) {
-  if (glob.find('*') == kNone) return glob.size() == text.size() && begins_with<Same>(text, glob);
+  if (glob.find('*') == kNowhere)
+    return glob.size() == text.size() && begins_with<Same>(text, glob);
   const std::string_view first = take_until(glob, '*');
   if (!begins_with<Same>(text, first)) return false;
   text.remove_prefix(first.size());
-  while (glob.find('*') != kNone) {
+  while (glob.find('*') != kNowhere) {
     const std::string_view piece = take_until(glob, '*');
     const auto found = std::ranges::search(text, piece, Same{});
     if (found.size() != piece.size()) return false;
@@ -95,18 +96,18 @@ std::string_view without_trailing_slash(std::string_view path) {
 // The stars that were written stay stars; one that was escaped stays %2a.
 std::string to_glob(std::string_view text) {
   std::string glob;
-  while (text.find('*') != kNone) glob += normal_form(take_until(text, '*')) + '*';
+  while (text.find('*') != kNowhere) glob += normal_form(take_until(text, '*')) + '*';
   return glob + normal_form(text);
 }
 
 Result<> check_segment(std::string_view segment) {
-  if (segment != kAnyDepth && segment.find(kAnyDepth) != kNone) {
+  if (segment != kAnyDepth && segment.find(kAnyDepth) != kNowhere) {
     return fail("'**' must be a whole segment; write it like /a/** or /**/*.json");
   }
   if (const std::string decoded = percent_decode(segment); decoded == "." || decoded == "..") {
     return fail("the path has a '{}' segment; write the path that it leads to", decoded);
   }
-  if (segment.find_first_of("{}<>") != kNone) {
+  if (segment.find_first_of("{}<>") != kNowhere) {
     return fail("a path has no variables or lists; write * for a segment that varies");
   }
   return {};
@@ -134,7 +135,7 @@ std::string_view PathPattern::stem() const {
       return glob.starts_with(longer) &&
              (glob.size() == longer.size() || glob[longer.size()] == '/');
     };
-    if (segment.empty() || segment.find('*') != kNone || !std::ranges::all_of(globs_, has_it)) {
+    if (segment.empty() || segment.find('*') != kNowhere || !std::ranges::all_of(globs_, has_it)) {
       break;
     }
     size = longer.size();

@@ -6,18 +6,17 @@
 
 #include "base/ascii.h"
 #include "base/encoding.h"
+#include "base/text.h"
 
 namespace exeat::policy {
 namespace {
-
-constexpr size_t kNone = std::string_view::npos;
 
 // Nothing when the step does not apply.
 using Rewritten = std::optional<std::string>;
 
 size_t find_ignoring_case(std::string_view text, std::string_view word, size_t from) {
   size_t at = text.find(word.front(), from);
-  while (at != kNone && !starts_with_ignoring_case(text.substr(at), word)) {
+  while (at != kNowhere && !starts_with_ignoring_case(text.substr(at), word)) {
     at = text.find(word.front(), at + 1);
   }
   return at;
@@ -25,10 +24,10 @@ size_t find_ignoring_case(std::string_view text, std::string_view word, size_t f
 
 Rewritten replace_all(std::string_view path, std::string_view word, char replacement) {
   size_t at = find_ignoring_case(path, word, 0);
-  if (at == kNone) return std::nullopt;
+  if (at == kNowhere) return std::nullopt;
   std::string out;
   size_t done = 0;
-  for (; at != kNone; at = find_ignoring_case(path, word, done)) {
+  for (; at != kNowhere; at = find_ignoring_case(path, word, done)) {
     out.append(path, done, at - done) += replacement;
     done = at + word.size();
   }
@@ -37,7 +36,7 @@ Rewritten replace_all(std::string_view path, std::string_view word, char replace
 
 Rewritten cut_at(std::string_view path, std::string_view word) {
   const size_t at = find_ignoring_case(path, word, 0);
-  return at == kNone ? Rewritten() : std::string(path.substr(0, at));
+  return at == kNowhere ? Rewritten() : std::string(path.substr(0, at));
 }
 
 // Calls `visit(segment, is_last)`.
@@ -51,7 +50,7 @@ void for_each_segment(std::string_view path, const Visit& visit) {
 }
 
 Rewritten drop_parameters(std::string_view path) {
-  if (path.find(';') == kNone) return std::nullopt;
+  if (path.find(';') == kNowhere) return std::nullopt;
   std::string out;
   for_each_segment(path, [&](std::string_view segment, bool /*is_last*/) {
     out.append("/").append(take_until(segment, ';'));
@@ -60,7 +59,7 @@ Rewritten drop_parameters(std::string_view path) {
 }
 
 Rewritten merge_slashes(std::string_view path) {
-  if (path.find("//") == kNone) return std::nullopt;
+  if (path.find("//") == kNowhere) return std::nullopt;
   std::string out;
   for_each_segment(path, [&](std::string_view segment, bool is_last) {
     if (!segment.empty() || is_last) out.append("/").append(segment);
@@ -70,7 +69,7 @@ Rewritten merge_slashes(std::string_view path) {
 
 // RFC 3986, section 5.2.4.
 Rewritten resolve_dots(std::string_view path) {
-  if (path.find("/.") == kNone) return std::nullopt;
+  if (path.find("/.") == kNowhere) return std::nullopt;
   std::string out;
   for_each_segment(path, [&](std::string_view segment, bool is_last) {
     if (segment == ".." && !out.empty()) out.resize(out.rfind('/'));
@@ -94,7 +93,7 @@ Rewritten resolve_dots_without_slash(std::string_view path) {
 // A proxy that decodes, in front of a server that decodes again.
 Rewritten decode_all(std::string_view path) {
   std::string once = percent_decode(path);
-  return once.find('%') == kNone ? Rewritten() : std::move(once);
+  return once.find('%') == kNowhere ? Rewritten() : std::move(once);
 }
 
 // Each is something that some servers do and others do not, in an order of their own.
@@ -168,7 +167,7 @@ Readings readings_of(std::string_view path) {
 std::string normal_form(std::string_view path) {
   std::string out;
   out.reserve(path.size());
-  for (size_t slash = path.find('/'); slash != kNone; slash = path.find('/')) {
+  for (size_t slash = path.find('/'); slash != kNowhere; slash = path.find('/')) {
     append_normal(out, path.substr(0, slash));
     out += '/';
     path.remove_prefix(slash + 1);

@@ -9,8 +9,6 @@
 namespace exeat::policy {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 // A closed list, because a `deny` with a misspelt method would deny nothing. It is IANA's registry
 // without CONNECT and PRI, which no rule ever sees, and with PURGE.
 constexpr auto kMethods = std::to_array<std::string_view>({
@@ -58,7 +56,7 @@ constexpr auto kMethods = std::to_array<std::string_view>({
 bool is_method(std::string_view word) { return std::ranges::count(kMethods, word) != 0; }
 
 Error not_a_method(std::string_view word) {
-  if (word.find_first_of("./:") != kNone) {
+  if (word.find_first_of("./:") != kNowhere) {
     return fail(
         "a rule has its methods first, then one host; give each host a rule of its own, "
         "and write a space in a path as %20");
@@ -88,7 +86,7 @@ Result<std::vector<std::string>> parse_methods(std::string_view text) {
 
 Result<std::optional<Scheme>> take_scheme(std::string_view& text) {
   const size_t end = text.find("://");
-  if (end == kNone || end > text.find_first_of("/?#@")) return std::nullopt;
+  if (end == kNowhere || end > text.find_first_of("/?#@")) return std::nullopt;
   const std::string_view name = text.substr(0, end);
   text.remove_prefix(end + 3);
   for (const Scheme scheme : {Scheme::kHttps, Scheme::kHttp, Scheme::kTcp}) {
@@ -103,9 +101,9 @@ Result<std::optional<Scheme>> take_scheme(std::string_view& text) {
 // Takes ":port" off the end of `authority`.
 Result<std::optional<uint16_t>> take_port(std::string_view& authority) {
   const size_t colon = authority.find(':', authority.starts_with('[') ? authority.find(']') : 0);
-  if (colon == kNone) return std::nullopt;
+  if (colon == kNowhere) return std::nullopt;
   const std::string_view digits = authority.substr(colon + 1);
-  if (digits.find(':') != kNone) {
+  if (digits.find(':') != kNowhere) {
     return fail("the host has several colons; write an IPv6 address in brackets, like [::1]");
   }
   const std::optional<uint64_t> port = parse_decimal(digits);
@@ -118,7 +116,7 @@ Result<std::optional<uint16_t>> take_port(std::string_view& authority) {
 
 Result<PathPattern> parse_path(std::string_view text, const Site& site) {
   if (text.empty()) return PathPattern();
-  if (const size_t at = text.find_first_of("?#"); at != kNone) {
+  if (const size_t at = text.find_first_of("?#"); at != kNowhere) {
     return fail("rules do not match the {}; remove the '{}' and what follows it",
                 text[at] == '?' ? "query" : "fragment", text[at]);
   }
@@ -144,7 +142,7 @@ Result<Site> Site::take(std::string_view& text, ToAscii to_ascii) {
   site.scheme = EXEAT_TRY(take_scheme(text));
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
   text.remove_prefix(authority.size());
-  if (authority.find('@') != kNone) {
+  if (authority.find('@') != kNowhere) {
     return fail("a user or password cannot stand before the host; remove all up to the '@'");
   }
   site.port = EXEAT_TRY(take_port(authority));

@@ -10,6 +10,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -55,14 +56,14 @@ class Runner:
     def units(self) -> list[Unit]:
         units = {}
         for entry in json.loads((self._build / "compile_commands.json").read_text()):
-            source = Path(entry["file"])
-            if source.suffix == ".cc" and source.is_relative_to(self._root):
-                command = [word for word in shlex.split(entry["command"]) if "pch-pre" not in word]
-                # What is included is GCC's precompiled header, which clang cannot read.
-                for flag in {"-o", "-c", "-include"}.intersection(command):
-                    at = command.index(flag)
-                    del command[at : at + 2]
-                units[source] = Unit(source, Path(entry["directory"]), tuple(command))
+            command = [word for word in shlex.split(entry["command"]) if "pch-pre" not in word]
+            # What is included is GCC's precompiled header, which clang cannot read.
+            for flag in {"-o", "-c", "-include"}.intersection(command):
+                at = command.index(flag)
+                del command[at : at + 2]
+            for source in _sources_in(Path(entry["file"])):
+                if source.suffix == ".cc" and source.is_relative_to(self._root):
+                    units[source] = Unit(source, Path(entry["directory"]), tuple(command))
         return list(units.values())
 
     def check(self, unit: Unit) -> Outcome:
@@ -102,6 +103,13 @@ class Runner:
         files = (f"{path} {self._digest_of(path)}" for path in inputs)
         text = "\n".join([self._version, *TIDY_OPTIONS, *unit.command, *files])
         return hashlib.sha256(text.replace(str(self._root), "").encode()).hexdigest()
+
+
+def _sources_in(compiled: Path) -> list[Path]:
+    """The files that CMake joined. Each is checked alone, so none leans on another's includes."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'^#include "(.+)"$', compiled.read_text(), re.M)]
 
 
 def _digest_of(path: Path) -> str:

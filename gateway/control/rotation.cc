@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::chrono::days kExpiryNotice{30};
 // Timers stand still while the machine sleeps, and a handover that failed is tried again.
-constexpr Duration kLongestWait = std::chrono::minutes(1);
+constexpr Duration kLongestSleep = std::chrono::minutes(1);
 constexpr std::string_view kCure = "run `exeat ca rotate`, or import a new one";
 
 }  // namespace
@@ -42,7 +42,7 @@ Result<> Rotation::hand_over_when_due() {
   const Successor next = *authorities_.next;
   const Duration left = next.takes_over - wall_now();
   const bool is_due = left <= Duration(0);
-  handover_timer_.start(is_due ? kLongestWait : std::min(left, kLongestWait));
+  handover_timer_.start(is_due ? kLongestSleep : std::min(left, kLongestSleep));
   if (!is_due) return {};
   authorities_ = EXEAT_TRY(store_signer(*keep_.vault, *next.authority));
   // Before the files lose the old CA, so that they never lack the one that signs.

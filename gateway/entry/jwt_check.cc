@@ -5,7 +5,7 @@
 namespace exeat::gateway {
 namespace {
 
-using Reply = std::function<void(const Admitted&)>;
+using OnAdmitted = std::function<void(const Admitted&)>;
 
 Denial refused(const Error& error) {
   return {Reason::kUnknownSandbox, fmt::format("has a JWT that is refused: {}.", error.message),
@@ -25,7 +25,7 @@ Admitted admit(std::shared_ptr<const Standing> standing, const Claims& claims) {
 }
 
 void check_with(const Reception& reception, const Jwt& jwt, const IssuerKeys::Keys& keys,
-                const Reply& reply) {
+                const OnAdmitted& reply) {
   if (!keys) {
     return reply(Denial{Reason::kUnknownSandbox,
                         "has a JWT that cannot be checked, because its issuer's keys cannot be "
@@ -45,7 +45,7 @@ void check_with(const Reception& reception, const Jwt& jwt, const IssuerKeys::Ke
 
 }  // namespace
 
-void check_jwt(const Reception& reception, std::string_view token, const Reply& reply) {
+void check_jwt(const Reception& reception, std::string_view token, const OnAdmitted& reply) {
   Result<Jwt> parsed = Jwt::parse(token, reception.services.config);
   if (!parsed) return reply(refused(parsed.error()));
   const auto jwt = std::make_shared<const Jwt>(std::move(*parsed));

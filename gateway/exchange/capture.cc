@@ -11,7 +11,7 @@ namespace {
 // So that the cut cannot leave half a secret unrecognised.
 constexpr size_t kMarginBytes = size_t{32} << 10U;
 // What one costs before it holds anything.
-constexpr size_t kOverhead = size_t{4} << 10U;
+constexpr size_t kCaptureOverhead = size_t{4} << 10U;
 
 // As much as fits `limit`. `is_whole` is cleared unless that is all.
 std::string decoded(inspect::Decoder& decoder, std::string_view coded, size_t limit,
@@ -85,7 +85,8 @@ void Capture::note_coding(policy::Capture part, const Fields& fields) {
 void Capture::note_end(policy::Capture part) { copy_of(part).has_ended = true; }
 
 bool Capture::charge(uint64_t buffer_limit) {
-  return charge_.set(kOverhead + request_.start.size() + response_.start.size(), buffer_limit);
+  return charge_.set(kCaptureOverhead + request_.start.size() + response_.start.size(),
+                     buffer_limit);
 }
 
 std::optional<Capture::Body> Capture::body(policy::Capture part) const {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kShownBytes = size_t{64} << 10U;
 // So that the cut cannot leave half a secret unrecognised.
-constexpr size_t kMarginBytes = size_t{32} << 10U;
+constexpr size_t kPreviewMarginBytes = size_t{32} << 10U;
 constexpr size_t kMaxUnpackedBytes = size_t{16} << 20U;
 
 // Their values are keys in no shape that a detector need know.
@@ -44,8 +44,8 @@ void show_body(const RequestHead& head, std::string_view body, const inspect::In
     petition.body_is_cut = !unpacker || !unpacked;
     body = unpacked ? std::string_view(*unpacked) : "";
   }
-  petition.body =
-      inspector.for_the_record(body.substr(0, kShownBytes + kMarginBytes)).substr(0, kShownBytes);
+  petition.body = inspector.for_the_record(body.substr(0, kShownBytes + kPreviewMarginBytes))
+                      .substr(0, kShownBytes);
   petition.body_is_cut = petition.body_is_cut || body.size() > kShownBytes;
 }
 

@@ -6,7 +6,7 @@ namespace exeat::gateway {
 
 namespace {
 
-constexpr std::string_view kConnected = "HTTP/1.1 200 Connection established\r\n\r\n";
+constexpr std::string_view kConnectedHead = "HTTP/1.1 200 Connection established\r\n\r\n";
 
 }  // namespace
 
@@ -62,7 +62,7 @@ bool Http1ClientCodec::is_reading_head() const {
 }
 
 void Http1ClientCodec::step_aside() {
-  wire_.write(kConnected);
+  wire_.write(kConnectedHead);
   current_ = {};
   state_ = State::kAside;
   update_reading();
@@ -128,7 +128,7 @@ Framing Http1ClientCodec::framing_for(const ResponseHead& head) const {
 
 void Http1ClientCodec::switch_to_bytes(const ResponseHead& head) {
   if (current_.is_connect) {
-    wire_.write(kConnected);
+    wire_.write(kConnectedHead);
   } else {
     writer_.response(head, Framing::kNone, {});
   }

@@ -7,7 +7,7 @@
 namespace exeat::gateway {
 namespace {
 
-constexpr uint16_t kConnected = 200;
+constexpr uint16_t kConnectedStatus = 200;
 
 void report_end(StreamEvents* events) {
   Fields no_trailers;
@@ -34,7 +34,7 @@ class TunnelOriginCodec final : public OriginCodec, Stream {
   }
 
   void produce() override {
-    ResponseHead head{.status = kConnected, .body = {.follows = true}};
+    ResponseHead head{.status = kConnectedStatus, .body = {.follows = true}};
     if (events_ != nullptr && !std::exchange(answered_, true)) events_->on_response(head);
   }
 
@@ -115,7 +115,7 @@ void TunnelClientCodec::on_drained() {
 void TunnelClientCodec::on_disconnect() { report_loss(events_); }
 
 void TunnelClientCodec::send_response(const ResponseHead& head) {
-  connected_ = head.status == kConnected;
+  connected_ = head.status == kConnectedStatus;
   if (reply_ != Reply::kSocks) return;
   wire_.write(socks_reply(head.status));
   ends_in_order_ = !connected_;

@@ -9,7 +9,6 @@ namespace exeat::inspect {
 using archive::Backlog;
 using archive::Progress;
 using archive::Signature;
-using archive::Window;
 
 struct ArchiveReader::Format {
   static const Format kGzip, kZstd, kZip, kPack;
@@ -45,12 +44,12 @@ constexpr size_t kWasteAllowance = size_t{8} << 20;
 bool ArchiveReader::feed(std::string_view bytes, bool ends) {
   if (members_.is_stopped()) return false;
   released_ = std::min(pending(), end_);
-  Window window{bytes, end_};
+  archive::Window window{bytes, end_};
   end_ = window.end();
   // Only the start of a fragment is joined to the backlog, unless an archive spans the two.
   Backlog::Seam seam;
   if (!backlog_.empty() && bytes.size() > Backlog::kInlineBytes) {
-    const Window start =
+    const archive::Window start =
         backlog_.join({bytes.substr(0, Backlog::kInlineBytes), window.start}, seam);
     read(start, /*ends=*/false);
     if (needed_from() < window.start) {
@@ -86,7 +85,7 @@ size_t ArchiveReader::footprint() const {
          (attempt_.unpacker ? attempt_.unpacker->footprint() : 0);
 }
 
-void ArchiveReader::read(Window window, bool ends) {
+void ArchiveReader::read(archive::Window window, bool ends) {
   ByteFinder signatures(window.bytes, ByteClass::kSignature);
   for (bool more = true; more && !members_.is_stopped();) {
     more = attempt_.unpacker ? unpack(window, ends) : search(window, signatures, ends);
@@ -102,7 +101,7 @@ bool ArchiveReader::can_go_back() const {
   return attempt_.unpacker && cursor_ <= attempt_.unproven + kMaxUnprovenBytes;
 }
 
-bool ArchiveReader::search(Window window, ByteFinder& signatures, bool ends) {
+bool ArchiveReader::search(archive::Window window, ByteFinder& signatures, bool ends) {
   const auto [signature, at] = archive::find_signature(signatures, cursor_ - window.start);
   cursor_ = window.start + at;
   if (checked_file_ != anchors_.file_start()) check_file_start(window);
@@ -113,7 +112,7 @@ bool ArchiveReader::search(Window window, ByteFinder& signatures, bool ends) {
 }
 
 // Formats that we do not open are looked for only where a file starts.
-void ArchiveReader::check_file_start(Window window) {
+void ArchiveReader::check_file_start(archive::Window window) {
   const size_t start = anchors_.file_start();
   if (start >= cursor_) return;
   // An archive that we open has been unpacked from there, if the start has left the window.
@@ -123,7 +122,7 @@ void ArchiveReader::check_file_start(Window window) {
   if (opacity.trouble) members_.report(*opacity.trouble);
 }
 
-bool ArchiveReader::meet(Signature signature, Window window) {
+bool ArchiveReader::meet(Signature signature, archive::Window window) {
   if (signature == Signature::kPartial) return false;
   anchors_.reach(cursor_);
   const bool starts_file = cursor_ == anchors_.file_start();
@@ -149,7 +148,7 @@ bool ArchiveReader::meet(Signature signature, Window window) {
   return true;
 }
 
-bool ArchiveReader::meet_zip_entry(Window window) {
+bool ArchiveReader::meet_zip_entry(archive::Window window) {
   const bool is_anchored = anchors_.anchors_zip_entry(window, cursor_);
   if (!is_anchored) {
     const std::string_view header = window.from(cursor_);
@@ -181,7 +180,7 @@ void ArchiveReader::begin(const Format& format, bool is_anchored,
   attempt_ = {std::move(unpacker), &format, is_anchored, cursor_ + 1};
 }
 
-bool ArchiveReader::unpack(Window window, bool ends) {
+bool ArchiveReader::unpack(archive::Window window, bool ends) {
   using enum Progress::State;
   const Progress progress =
       attempt_.unpacker->step({window.from(cursor_), cursor_}, ends, members_);

@@ -11,8 +11,8 @@ namespace {
 using enum Progress::State;
 
 constexpr uint64_t kStored = 0;
-constexpr uint64_t kDeflate = 8;
-constexpr uint64_t kZstd = 93;
+constexpr uint64_t kDeflateMethod = 8;
+constexpr uint64_t kZstdMethod = 93;
 
 // A local file header: PKWARE's APPNOTE, 4.3.7.
 struct Header {
@@ -67,8 +67,8 @@ class ZipUnpacker final : public Unpacker {
     if (!is_packed_zip_entry(input.bytes) || size == 0) return leave_in_place(header, start);
 
     members.count_member();
-    decoder_ = header.method() == kDeflate ? make_raw_deflate_decoder() : make_zstd_decoder();
-    if (header.method() == kZstd && size) last_frame_end_ = end_of(start, *size);
+    decoder_ = header.method() == kDeflateMethod ? make_raw_deflate_decoder() : make_zstd_decoder();
+    if (header.method() == kZstdMethod && size) last_frame_end_ = end_of(start, *size);
     stated_crc_ = header.crc();
     has_descriptor_ = header.has_descriptor();
     return {.consumed = header.size()};
@@ -128,7 +128,8 @@ class ZipUnpacker final : public Unpacker {
 
 bool is_packed_zip_entry(std::string_view header) {
   const Header entry{header};
-  return (entry.method() == kDeflate || entry.method() == kZstd) && !entry.is_encrypted();
+  return (entry.method() == kDeflateMethod || entry.method() == kZstdMethod) &&
+         !entry.is_encrypted();
 }
 
 std::unique_ptr<Unpacker> make_zip_unpacker(Anchors* anchors) {

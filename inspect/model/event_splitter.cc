@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
+
 namespace exeat::inspect::model {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kDataField = "data:";
 // Without steps, a stream of bare CRs would be searched to its end for each line.
@@ -18,7 +19,7 @@ size_t find_line_end(std::string_view text, size_t at) {
     const std::string_view step = text.substr(at, kSearchStep);
     const size_t lf = step.find('\n');
     const size_t end = std::min(lf, step.substr(0, lf).find('\r'));
-    if (end != kNone) return at + end;
+    if (end != kNowhere) return at + end;
   }
   return text.size();
 }
@@ -74,7 +75,7 @@ size_t EventSplitter::find_blank_line(std::string_view bytes) {
     place_ = place_ == Place::kInLine ? Place::kBetweenLines : Place::kBetweenEvents;
     if (place_ == Place::kBetweenEvents) return at;
   }
-  return kNone;
+  return kNowhere;
 }
 
 // It only counts brackets. Whether they enclose JSON is for the parser to say.
@@ -92,7 +93,7 @@ size_t EventSplitter::find_closing_bracket(std::string_view bytes) {
       return at + 1;
     }
   }
-  return kNone;
+  return kNowhere;
 }
 
 }  // namespace exeat::inspect::model

@@ -9,12 +9,12 @@
 #include "base/ascii.h"
 #include "base/encoding.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "inspect/coded_scanner.h"
 
 namespace exeat::inspect::model {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kName = "\"usage";
 // Some ten times the largest that a provider sends.
 constexpr size_t kMaxReportBytes = 8192;
@@ -80,25 +80,25 @@ void UsageReader::read(std::string_view text) {
   }
   tail_ += text;
   size_t at = tail_.find(kName);
-  while (at != kNone &&
+  while (at != kNowhere &&
          ((at > 0 && tail_[at - 1] == '\\') || read_report(std::string_view(tail_).substr(at)))) {
     at = tail_.find(kName, at + 1);
   }
   // With the byte before, which may escape the quote.
-  const size_t kept = at != kNone ? tail_.size() - at + 1 : kName.size();
+  const size_t kept = at != kNowhere ? tail_.size() - at + 1 : kName.size();
   tail_.erase(0, tail_.size() - std::min(kept, tail_.size()));
   // All that is left of a name that has been dealt with must not be read as a new one.
-  if (at == kNone && tail_ == kName) tail_.clear();
+  if (at == kNowhere && tail_ == kName) tail_.clear();
 }
 
 bool UsageReader::read_report(std::string_view rest) {
   const bool can_wait = rest.size() < kMaxReportBytes;
   rest = rest.substr(1, kMaxReportBytes);
-  if (rest.find('"') == kNone) return !can_wait;
+  if (rest.find('"') == kNowhere) return !can_wait;
   const std::string_view name = take_until(rest, '"');
   if (name != "usage" && name != "usageMetadata") return true;
   const size_t start = rest.find_first_not_of(": \t\r\n");
-  if (start == kNone) return !can_wait;
+  if (start == kNowhere) return !can_wait;
   if (rest[start] != '{') return true;
 
   json::stream_parser parser;
@@ -116,12 +116,12 @@ bool UsageReader::read_report(std::string_view rest) {
 
 bool fetches_an_answer(std::string_view path) {
   const std::string plain = to_lower(percent_decode(path));
-  return plain.find("/responses/") != kNone || plain.find("/interactions/") != kNone;
+  return plain.find("/responses/") != kNowhere || plain.find("/interactions/") != kNowhere;
 }
 
 bool asks_a_model(std::string_view path) {
   const std::string plain = to_lower(percent_decode(path));
-  const auto has = [&plain](std::string_view part) { return plain.find(part) != kNone; };
+  const auto has = [&plain](std::string_view part) { return plain.find(part) != kNowhere; };
   constexpr auto kParts = std::to_array<std::string_view>(
       {"v1/messages", "/completions", "v1/responses", "v1/embeddings", "generatecontent",
        "rawpredict", "/converse", "/invoke-with-response-stream"});

@@ -4,18 +4,18 @@
 #include <charconv>
 
 #include "base/ascii.h"
+#include "base/text.h"
 
 namespace exeat::policy {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kSha1Digits = 40;
 constexpr size_t kSha256Digits = 64;
 constexpr std::string_view kPackSignature = "PACK";
 
 bool is_object_id(std::string_view text) {
   return (text.size() == kSha1Digits || text.size() == kSha256Digits) &&
-         text.find_first_not_of("0123456789abcdef") == kNone;
+         text.find_first_not_of("0123456789abcdef") == kNowhere;
 }
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
@@ -40,8 +40,8 @@ std::optional<size_t> packet_size(std::string_view bytes) {
 
 bool is_full_ref(std::string_view name) {
   if (!name.starts_with("refs/") || name.ends_with('/') || name.ends_with('.')) return false;
-  if (name.find_first_of(" ~^:?*[\\") != kNone || name.ends_with(".lock")) return false;
-  const auto has = [name](std::string_view piece) { return name.find(piece) != kNone; };
+  if (name.find_first_of(" ~^:?*[\\") != kNowhere || name.ends_with(".lock")) return false;
+  const auto has = [name](std::string_view piece) { return name.find(piece) != kNowhere; };
   return !has("..") && !has("//") && !has("/.") && !has("@{") && !has(".lock/") &&
          std::ranges::none_of(name, is_control);
 }
@@ -116,7 +116,7 @@ Result<> PushReader::read_certificate_line(std::string_view line) {
     stage_ = Stage::kSignature;
   } else if (stage_ == Stage::kCertificateCommands) {
     return read_command(line);
-  } else if (is_object_id(line.substr(0, line.find(' '))) && line.find(' ') != kNone) {
+  } else if (is_object_id(line.substr(0, line.find(' '))) && line.find(' ') != kNowhere) {
     return bad_certificate();  // A command, outside their part.
   } else if (stage_ == Stage::kCertificateHead && line.empty()) {
     stage_ = Stage::kCertificateCommands;
@@ -132,13 +132,13 @@ Result<> PushReader::read_command(std::string_view line) {
   }
   if (line.size() > kMaxActName) return fail("a ref is over the limit of {} bytes", kMaxActName);
   if (!is_full_ref(line)) return fail("the push names a ref that git would not accept");
-  const bool deletes = new_id.find_first_not_of('0') == kNone;
+  const bool deletes = new_id.find_first_not_of('0') == kNowhere;
   acts_.push_back({deletes ? Act::Kind::kDelete : Act::Kind::kUpdate, std::string(line)});
   return {};
 }
 
 Result<> PushReader::read_option(std::string_view line) {
-  if (line.find_first_of(std::string_view("\0\n", 2)) != kNone) {
+  if (line.find_first_of(std::string_view("\0\n", 2)) != kNowhere) {
     return fail("a push option has a line break or a NUL");
   }
   read_ += sizeof(Act);  // Or a flood of one-letter options would take ten times the limit.

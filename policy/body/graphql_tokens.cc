@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/ascii.h"
+#include "base/text.h"
 
 namespace exeat::policy {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kBlockQuote = R"(""")";
 
 bool is_name_character(char c) { return is_alnum(c) || c == '_'; }
@@ -20,8 +20,8 @@ bool has_control(std::string_view text) {
 
 // NEL, and Unicode's line and paragraph separators.
 bool has_other_line_end(std::string_view text) {
-  return text.find("\xC2\x85") != kNone || text.find("\xE2\x80\xA8") != kNone ||
-         text.find("\xE2\x80\xA9") != kNone;
+  return text.find("\xC2\x85") != kNowhere || text.find("\xE2\x80\xA8") != kNowhere ||
+         text.find("\xE2\x80\xA9") != kNowhere;
 }
 
 // Numbers stand only among arguments, which are skipped, so their form is left to the origin.
@@ -34,7 +34,7 @@ size_t word_size(std::string_view text, bool is_number) {
 
 Result<size_t> block_string_size(std::string_view text) {
   const size_t end = text.find(kBlockQuote, kBlockQuote.size());
-  if (end == kNone) return fail("a GraphQL string has no end");
+  if (end == kNowhere) return fail("a GraphQL string has no end");
   const size_t size = end + kBlockQuote.size();
   if (text[end - 1] == '\\' || text.substr(size).starts_with('"')) {
     return fail(
@@ -64,7 +64,7 @@ Result<> GraphqlTokens::advance() {
   if (first == '-' || is_digit(first)) return take(Kind::kNumber, word_size(rest_, true));
   if (is_name_character(first)) return take(Kind::kName, word_size(rest_, false));
   if (rest_.starts_with("...")) return take(Kind::kPunctuator, size_t{3});
-  if (std::string_view("!$():=@[]{}").find(first) != kNone) {
+  if (std::string_view("!$():=@[]{}").find(first) != kNowhere) {
     return take(Kind::kPunctuator, size_t{1});
   }
   return fail("the GraphQL document has a character that no operation may have");

@@ -19,7 +19,7 @@
 namespace exeat::launcher {
 namespace {
 
-constexpr int kInitramfsDescriptor = 6;
+constexpr int kInitrdDescriptor = 6;
 
 // It opens each of these anew, as another user, so they are open to all. They have no names.
 struct Files {
@@ -81,7 +81,7 @@ class Firecracker final : public Backend {
       fchmod(file->get(), DEFFILEMODE);
       program.descriptors.push_back(file->get());
     }
-    Confinement confinement = confinement_of(*this, boot_, start, kInitramfsDescriptor);
+    Confinement confinement = confinement_of(*this, boot_, start, kInitrdDescriptor);
     // It opens the tap by name.
     confinement.shares_network = true;
     confinement.options = {"--proc",   "/proc",      "--bind",       sockets,

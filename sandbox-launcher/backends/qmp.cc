@@ -12,12 +12,12 @@
 namespace exeat::launcher {
 namespace {
 
-constexpr std::chrono::minutes kLongestAnswer{2};
+constexpr std::chrono::minutes kLongestQmpAnswer{2};
 constexpr std::chrono::minutes kLongestMigration{20};
 // Bytes a second. The default is meant for a network.
 constexpr int64_t kBandwidth = int64_t{1} << 40U;
 
-Error gone() { return fail("QEMU stopped answering"); }
+Error qemu_gone() { return fail("QEMU stopped answering"); }
 
 json::object capability(std::string_view name, bool state) {
   return {{"capability", name}, {"state", state}};
@@ -28,9 +28,9 @@ json::object capability(std::string_view name, bool state) {
 Result<json::value> Qmp::execute(std::string_view command, json::object arguments, int fd) {
   if (!std::exchange(has_greeted_, true)) EXEAT_TRY(execute("qmp_capabilities"));
   if (!line_.send(json::object{{"execute", command}, {"arguments", std::move(arguments)}}, fd)) {
-    return gone();
+    return qemu_gone();
   }
-  const std::optional<Instant> deadline = after(kLongestAnswer);
+  const std::optional<Instant> deadline = after(kLongestQmpAnswer);
   while (const std::optional<json::value> message = line_.receive(deadline)) {
     if (const json::value* const answer = member(*message, "return")) return *answer;
     if (const json::value* const error = member(*message, "error")) {
@@ -38,7 +38,7 @@ Result<json::value> Qmp::execute(std::string_view command, json::object argument
                   printable(view_at(*error, "desc").substr(0, 300)));
     }
   }
-  return gone();
+  return qemu_gone();
 }
 
 Result<> Qmp::migrate_to(int file, bool without_memory) {
@@ -64,7 +64,7 @@ Result<> Qmp::migrate(std::string_view command, int file, bool without_memory) {
     if (status == "failed") return fail("QEMU cannot move the guest's state");
     line_.receive(after(Duration(20)));
   }
-  return gone();
+  return qemu_gone();
 }
 
 }  // namespace exeat::launcher

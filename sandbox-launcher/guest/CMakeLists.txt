@@ -7,6 +7,7 @@ list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/base/)
 find_library(static_seccomp libseccomp.a REQUIRED)
 
 add_executable(exeat-agent ${sources} ${shared})
+exeat_join_sources(exeat-agent)
 set_target_properties(exeat-agent PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_include_directories(exeat-agent PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(exeat-agent PRIVATE exeat_warnings fmt::fmt-header-only ${static_seccomp})

@@ -16,17 +16,17 @@ constexpr Marks kUntrusted(Mark::kUntrusted);
 constexpr Marks kBoth = kPrivate | kUntrusted;
 
 // All on line 1.
-std::string with_rules(std::string_view rules) {
+std::string with_marked_rules(std::string_view rules) {
   return fmt::format("profiles: {{default: {{rules: [{}]}}}}", rules);
 }
 
-struct Rules : Folder {
+struct MarkedRules : Folder {
   Profile profile_of(std::string_view rules) const {
-    return *accepted(with_rules(rules))->profile("default").take();
+    return *accepted(with_marked_rules(rules))->profile("default").take();
   }
 };
 
-TEST_CASE_FIXTURE(Rules, "marks are read as people write them") {
+TEST_CASE_FIXTURE(MarkedRules, "marks are read as people write them") {
   for (const std::string_view marks :
        {"[private, untrusted]", "'Untrusted, PRIVATE'", "private untrusted"}) {
     const Profile profile = profile_of(fmt::format("{{allow: a.test, marks: {}}}", marks));
@@ -36,12 +36,12 @@ TEST_CASE_FIXTURE(Rules, "marks are read as people write them") {
   CHECK(accepted("profiles: {a: {trifecta: off}}")->profile("a").take()->trifecta ==
         policy::Trifecta::kOff);
   refused("profiles: {a: {trifecta: false}}", 1, "deny, ask, off");
-  refused(with_rules("{allow: a.test, marks: [privat]}"), 1, "'privat' is not a mark");
-  refused(with_rules("{deny: a.test, marks: [private]}"), 1, "only an allow takes 'marks'");
-  refused(with_rules("{allow: a.test, safe_outlet: maybe}"), 1, "true or false");
+  refused(with_marked_rules("{allow: a.test, marks: [privat]}"), 1, "'privat' is not a mark");
+  refused(with_marked_rules("{deny: a.test, marks: [private]}"), 1, "only an allow takes 'marks'");
+  refused(with_marked_rules("{allow: a.test, safe_outlet: maybe}"), 1, "true or false");
 }
 
-TEST_CASE_FIXTURE(Rules, "marks add up, and no spelling of a path sheds one") {
+TEST_CASE_FIXTURE(MarkedRules, "marks add up, and no spelling of a path sheds one") {
   const Profile profile = profile_of(
       "{allow: a.test}, {allow: 'a.test/acme/**', marks: private},"
       "{allow: 'GET a.test/*/issues', marks: untrusted}, {allow: 'a.test:444', marks: untrusted}");
@@ -56,7 +56,7 @@ TEST_CASE_FIXTURE(Rules, "marks add up, and no spelling of a path sheds one") {
   }
 }
 
-TEST_CASE_FIXTURE(Rules, "a tunnel takes the marks of every rule for its host and port") {
+TEST_CASE_FIXTURE(MarkedRules, "a tunnel takes the marks of every rule for its host and port") {
   const Profile profile = profile_of(
       "{allow: 'tcp://a.test:443', private_addresses: true},"
       "{allow: 'tcp://a.test:443', marks: private}, {allow: GET a.test/x, marks: untrusted},"
@@ -66,8 +66,8 @@ TEST_CASE_FIXTURE(Rules, "a tunnel takes the marks of every rule for its host an
   CHECK(profile.rules.decide_tunnel(Scheme::kTcp, {host, 22}).marks.empty());
 }
 
-TEST_CASE_FIXTURE(Rules, "safe_outlet is an option, which an earlier rule can hide") {
-  refused(with_rules("{allow: a.test}, {allow: a.test/x, safe_outlet: true}"), 1, "hides");
+TEST_CASE_FIXTURE(MarkedRules, "safe_outlet is an option, which an earlier rule can hide") {
+  refused(with_marked_rules("{allow: a.test}, {allow: a.test/x, safe_outlet: true}"), 1, "hides");
   const Profile profile = profile_of("{allow: 'a.test/in/**', safe_outlet: true}, {allow: a.test}");
   CHECK(decide(profile, "GET", "a.test", "/in/x").allowed_by->safe_outlet);
   CHECK_FALSE(decide(profile, "GET", "a.test", "/out").allowed_by->safe_outlet);

@@ -1,6 +1,5 @@
 #include "tests/inspect/compress.h"
 
-#define ZLIB_CONST
 #include <brotli/encode.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -12,7 +11,7 @@
 namespace exeat::inspect::test {
 namespace {
 
-using Events = std::vector<std::string_view>;
+using EventViews = std::vector<std::string_view>;
 // Compresses all of `text` into `out`, and returns how many bytes that took.
 using Encode = std::function<size_t(std::string_view text, bool last, std::string& out)>;
 
@@ -21,7 +20,7 @@ const uint8_t* bytes_of(std::string_view text) {
 }
 uint8_t* room_in(std::string& text) { return reinterpret_cast<uint8_t*>(text.data()); }
 
-std::vector<std::string> encode_each(const Events& events, const Encode& encode) {
+std::vector<std::string> encode_each(const EventViews& events, const Encode& encode) {
   std::vector<std::string> pieces;
   for (size_t i = 0; i <= events.size(); ++i) {
     const bool last = i == events.size();
@@ -32,7 +31,7 @@ std::vector<std::string> encode_each(const Events& events, const Encode& encode)
   return pieces;
 }
 
-std::vector<std::string> with_zlib(const Events& events, int window_bits) {
+std::vector<std::string> with_zlib(const EventViews& events, int window_bits) {
   z_stream stream{};
   deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits, 8, Z_DEFAULT_STRATEGY);
   auto pieces = encode_each(events, [&stream](std::string_view text, bool last, std::string& out) {
@@ -47,7 +46,7 @@ std::vector<std::string> with_zlib(const Events& events, int window_bits) {
   return pieces;
 }
 
-std::vector<std::string> with_brotli(const Events& events) {
+std::vector<std::string> with_brotli(const EventViews& events) {
   BrotliEncoderState* const state = BrotliEncoderCreateInstance(nullptr, nullptr, nullptr);
   BrotliEncoderSetParameter(state, BROTLI_PARAM_QUALITY, 4);
   BrotliEncoderSetParameter(state, BROTLI_PARAM_LGWIN, 18);
@@ -65,7 +64,7 @@ std::vector<std::string> with_brotli(const Events& events) {
   return pieces;
 }
 
-std::vector<std::string> with_zstd(const Events& events) {
+std::vector<std::string> with_zstd(const EventViews& events) {
   ZSTD_CCtx* const context = ZSTD_createCCtx();
   ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, 17);
   auto pieces = encode_each(events, [context](std::string_view text, bool last, std::string& out) {
@@ -81,7 +80,7 @@ std::vector<std::string> with_zstd(const Events& events) {
 
 }  // namespace
 
-std::vector<std::string> compress_events(std::string_view coding, const Events& events) {
+std::vector<std::string> compress_events(std::string_view coding, const EventViews& events) {
   if (coding == "br") return with_brotli(events);
   if (coding == "zstd") return with_zstd(events);
   if (coding == "gzip") return with_zlib(events, MAX_WBITS + 16);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kOnce = "secret:key body redact 1";
 
-std::string json_escaped(std::string_view text) {
+std::string as_json_text(std::string_view text) {
   std::string quoted;
   append_json_string(quoted, text);
   return quoted.substr(1, quoted.size() - 2);
@@ -130,7 +130,7 @@ TEST_CASE("a secret may hold any bytes") {
   const std::string phrase = "open \"sesame\"\n\\ caf\xC3\xA9 \xF0\x9F\x94\x91 100%41 lastword";
   const Replay replay{.rules = {.secrets = {phrase}}, .direction = kIn};
   check_masked(replay, phrase, phrase.size() - 1);
-  check_masked(replay, json_escaped(phrase), json_escaped(phrase).size() - 1);
+  check_masked(replay, as_json_text(phrase), as_json_text(phrase).size() - 1);
   check_masked(replay, percent_encode(phrase));
   check_masked(replay, replaced(percent_encode(phrase), "%20", "+"));
 

@@ -56,7 +56,7 @@ void expect(const RuleSet& rules, const std::string& wanted, Lines requests) {
   }
 }
 
-std::string repeated(std::string_view piece, size_t bytes) {
+std::string repeated_up_to(std::string_view piece, size_t bytes) {
   std::string text;
   while (text.size() < bytes) text += piece;
   return text;
@@ -255,18 +255,18 @@ TEST_CASE("readings that get different options disagree") {
 }
 
 TEST_CASE("a path with too many readings is refused only where a rule looks at paths") {
-  const std::string request = "GET a.test/pub/%" + repeated("25", 60000);
+  const std::string request = "GET a.test/pub/%" + repeated_up_to("25", 60000);
   CHECK_FALSE(readings_of(std::string_view(request).substr(10)).complete);
   expect(rules_of({"allow a.test/pub/**"}), "ambiguous", {request});
   expect(rules_of({"allow a.test/**", "deny PUT a.test/x"}), "allow", {request});
 }
 
 TEST_CASE("the longest paths are judged by the worst patterns") {
-  const std::string depth = "allow a.test" + repeated("/**/a", 200) + "/b";
-  const std::string stars = "allow a.test/" + repeated("*a", 200) + "*b";
+  const std::string depth = "allow a.test" + repeated_up_to("/**/a", 200) + "/b";
+  const std::string stars = "allow a.test/" + repeated_up_to("*a", 200) + "*b";
   const RuleSet rules = rules_of({depth, stars});
-  const std::string deep = "GET a.test" + repeated("/a", 65000);
-  const std::string wide = "GET a.test/" + repeated("a", 65000);
+  const std::string deep = "GET a.test" + repeated_up_to("/a", 65000);
+  const std::string wide = "GET a.test/" + repeated_up_to("a", 65000);
   expect(rules, "no_rule", {deep, wide});
   expect(rules, "allow", {deep + "/b", wide + "b", deep + "%2fa/a/b"});
 }

@@ -8,7 +8,7 @@ namespace {
 
 using doctest::Contains;
 
-struct Fixture : Gateway {
+struct Sessions : Gateway {
   End accept(std::string_view scope = "sandbox") const {
     return {.session = must(interceptor->accept(scope)), .leaf = leaf("a.test")};
   }
@@ -20,7 +20,7 @@ struct Fixture : Gateway {
   }
 };
 
-TEST_CASE_FIXTURE(Fixture, "two sessions talk at any fragment size") {
+TEST_CASE_FIXTURE(Sessions, "two sessions talk at any fragment size") {
   const std::string upload = random_bytes(40'000);
   const std::string download = random_bytes(16'384);
   for (const size_t fragment : {1, 2, 3, 5, 6, 64, 1460, 16'384, 16'406, 100'000}) {
@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(Fixture, "two sessions talk at any fragment size") {
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "data that comes with the end of the handshake is not lost") {
+TEST_CASE_FIXTURE(Sessions, "data that comes with the end of the handshake is not lost") {
   End near = connect();
   End far = accept();
   const std::string finished = near.exchange(far.exchange(near.exchange("")));
@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(Fixture, "data that comes with the end of the handshake is not
   CHECK(far.plain == "hello");
 }
 
-TEST_CASE_FIXTURE(Fixture, "each direction closes by itself") {
+TEST_CASE_FIXTURE(Sessions, "each direction closes by itself") {
   End near = connect();
   End far = accept();
   CHECK_FALSE(near.session->write("too early", near.wire));
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Fixture, "each direction closes by itself") {
   CHECK(near.plain == "answer");
 }
 
-TEST_CASE_FIXTURE(Fixture, "the handshake waits for a certificate and sends nothing meanwhile") {
+TEST_CASE_FIXTURE(Sessions, "the handshake waits for a certificate and sends nothing meanwhile") {
   End far = accept();
   const std::string hello = stranger("A.Test").exchange("");
   std::string_view input = hello;
@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(Fixture, "the handshake waits for a certificate and sends noth
   CHECK_FALSE(far.wire.empty());
 }
 
-TEST_CASE_FIXTURE(Fixture, "both versions prefer AES-128-GCM, with or without a server name") {
+TEST_CASE_FIXTURE(Sessions, "both versions prefer AES-128-GCM, with or without a server name") {
   for (const int version : {TLS1_2_VERSION, TLS1_3_VERSION}) {
     for (const char* name : {"a.test", ""}) {
       End far = accept();
@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(Fixture, "both versions prefer AES-128-GCM, with or without a 
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "a client gets HTTP/2 only if it offers it") {
+TEST_CASE_FIXTURE(Sessions, "a client gets HTTP/2 only if it offers it") {
   const auto http2_for = [this](std::string_view offer) {
     End far = accept();
     Stranger client = stranger();
@@ -118,7 +118,7 @@ TEST_CASE_FIXTURE(Fixture, "a client gets HTTP/2 only if it offers it") {
   CHECK_FALSE(http2_for(""));
 }
 
-TEST_CASE_FIXTURE(Fixture, "a HelloRetryRequest") {
+TEST_CASE_FIXTURE(Sessions, "a HelloRetryRequest") {
   End far = accept();
   Stranger client = stranger();
   // Its first key share is for a group that we lack.
@@ -141,7 +141,7 @@ TEST_CASE_FIXTURE(Fixture, "a HelloRetryRequest") {
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "a client's ticket resumes only its own sandbox and name") {
+TEST_CASE_FIXTURE(Sessions, "a client's ticket resumes only its own sandbox and name") {
   for (const int version : {TLS1_2_VERSION, TLS1_3_VERSION}) {
     CAPTURE(version);
     End first = accept("one");
@@ -167,7 +167,7 @@ TEST_CASE_FIXTURE(Fixture, "a client's ticket resumes only its own sandbox and n
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "a handshake brings one ticket") {
+TEST_CASE_FIXTURE(Sessions, "a handshake brings one ticket") {
   End far = accept();
   Stranger client = stranger();
   int tickets = 0;
@@ -182,7 +182,7 @@ TEST_CASE_FIXTURE(Fixture, "a handshake brings one ticket") {
   CHECK(tickets == 1);
 }
 
-TEST_CASE_FIXTURE(Fixture, "keys may be updated but not renegotiated") {
+TEST_CASE_FIXTURE(Sessions, "keys may be updated but not renegotiated") {
   End far = accept();
   Stranger client = stranger();
   SUBCASE("TLS 1.3") {
@@ -204,7 +204,7 @@ TEST_CASE_FIXTURE(Fixture, "keys may be updated but not renegotiated") {
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "a failed handshake is explained, and leaves no error behind") {
+TEST_CASE_FIXTURE(Sessions, "a failed handshake is explained, and leaves no error behind") {
   End far = accept();
   const char* words = "";
   SUBCASE("a client with other roots") {
@@ -237,13 +237,13 @@ TEST_CASE_FIXTURE(Fixture, "a failed handshake is explained, and leaves no error
   CHECK(ERR_peek_error() == 0);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a client that hangs up on our certificate gets a hint") {
+TEST_CASE_FIXTURE(Sessions, "a client that hangs up on our certificate gets a hint") {
   End far = accept();
   far.exchange(stranger().exchange(""));
   CHECK(far.session->failure().c_str() == Contains("trust our CA"));
 }
 
-TEST_CASE_FIXTURE(Fixture, "an altered record ends the session for good") {
+TEST_CASE_FIXTURE(Sessions, "an altered record ends the session for good") {
   End near = connect();
   End far = accept();
   converse(near, far);
@@ -258,7 +258,7 @@ TEST_CASE_FIXTURE(Fixture, "an altered record ends the session for good") {
   CHECK(ERR_peek_error() == 0);
 }
 
-TEST_CASE_FIXTURE(Fixture, "an error that other code left on the thread harms no session") {
+TEST_CASE_FIXTURE(Sessions, "an error that other code left on the thread harms no session") {
   End near = connect();
   End far = accept();
   converse(near, far);

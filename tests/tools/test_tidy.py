@@ -8,8 +8,8 @@ from tools.tidy import Runner
 SETTINGS = "{Checks: '-*,%s', WarningsAsErrors: '*', HeaderFilterRegex: '.*'}"
 
 
-def write_commands(root, flags=""):
-    source = root / "a.cc"
+def write_commands(root, flags="", name="a.cc"):
+    source = root / name
     command = f"g++ {flags} -o a.o -c '{source}'"
     entry = {"directory": str(root), "file": str(source), "command": command}
     (root / "compile_commands.json").write_text(json.dumps([entry]))
@@ -58,3 +58,13 @@ def test_a_changed_input_is_checked_again_until_it_passes(root, file, text):
 def test_changed_flags_are_checked_again(root):
     write_commands(root, "-DBAD")
     assert check(root) == "failed"
+
+
+def test_joined_sources_are_checked_one_by_one(root):
+    (root / "b.cc").write_text("Number leans_on_a = 0;\n")
+    (root / "Unity").mkdir()
+    (root / "Unity/all.cxx").write_text(f'#include "{root}/a.cc"\n\n#include "{root}/b.cc"\n')
+    write_commands(root, name="Unity/all.cxx")
+    runner = Runner(root, root, root.parent / "cache")
+    passed = {unit.source.name: runner.check(unit).passed for unit in runner.units()}
+    assert passed == {"a.cc": True, "b.cc": False}

@@ -80,8 +80,8 @@ Result<Token> read_from(const ServerSource& source, const std::string& user, Min
   }
   Token token{.value = Secret(data != nullptr ? view_at(*data, source.field) : "")};
   if (token.value.empty()) return fail("the server has no text in the field {}", source.field);
-  if (const int64_t seconds = seconds_at(body, "lease_duration").value_or(0); seconds > 0) {
-    token.expires = wall_now() + std::chrono::seconds(seconds);
+  if (const int64_t lease = seconds_at(body, "lease_duration").value_or(0); lease > 0) {
+    token.expires = wall_now() + std::chrono::seconds(lease);
   }
   return token;
 }
