@@ -37,8 +37,9 @@ std::string_view take_segment(std::string_view& path) {
 // Taking the first occurrence of each piece between stars is never wrong, so nothing backtracks.
 template <typename Same>
 bool segment_matches(std::string_view glob, std::string_view text) {
-  if (glob.find('*') == kNowhere)
+  if (glob.find('*') == kNowhere) {
     return glob.size() == text.size() && begins_with<Same>(text, glob);
+  }
   const std::string_view first = take_until(glob, '*');
   if (!begins_with<Same>(text, first)) return false;
   text.remove_prefix(first.size());
