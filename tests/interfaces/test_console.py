@@ -71,8 +71,15 @@ def open_console(lab, page):
         yield start
 
 
+def arrive(page, name):
+    """The page before stays until the browser has told of the new address."""
+    link = page.locator(f'nav a[href="#/{name.split("/")[0]}"]')
+    expect(link).to_have_attribute("aria-current", "page")
+
+
 def go(page, name):
     page.click(f'nav a[href="#/{name}"]')
+    arrive(page, name)
 
 
 def row(page, text):
@@ -219,9 +226,7 @@ def test_text_from_a_sandbox_stays_text_on_every_page(lab, api, page, open_conso
     open_console()
     for name in ("overview", "denials", "log", f"sandboxes/{sandbox.id}", "approvals"):
         page.evaluate("name => { location.hash = '#/' + name }", name)
-        expect(
-            page.locator(f'nav a[aria-current="page"][href="#/{name.split("/")[0]}"]')
-        ).to_be_visible()
+        arrive(page, name)
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("main img, main script")).to_have_count(0)
     expect(page.locator("main")).to_contain_text("\\u{202e}\\u{1b}")
@@ -340,9 +345,7 @@ def test_every_page_fits_its_window_in_light_and_dark(lab, page, open_console):
     backgrounds = set()
     for name in (*PAGES, f"sandboxes/{sandbox.id}"):
         page.evaluate("name => { location.hash = '#/' + name }", name)
-        expect(
-            page.locator(f'nav a[aria-current="page"][href="#/{name.split("/")[0]}"]')
-        ).to_be_visible()
+        arrive(page, name)
         expect(page.locator("tbody tr, .approval, .timeline li").first).to_be_visible()
         for theme, width in (("light", 1360), ("dark", 1360), ("light", 420)):
             page.emulate_media(color_scheme=theme)
