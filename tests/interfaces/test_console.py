@@ -73,8 +73,8 @@ def open_console(lab, page):
 
 def arrive(page, name):
     """The page before stays until the browser has told of the new address."""
-    link = page.locator(f'nav a[href="#/{name.split("/")[0]}"]')
-    expect(link).to_have_attribute("aria-current", "page")
+    link = page.locator(f'nav a[aria-current="page"][href="#/{name.split("/")[0]}"]')
+    expect(link).to_be_visible()
 
 
 def go(page, name):
