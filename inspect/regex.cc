@@ -14,22 +14,27 @@ RE2::Options options_for(Regex::Over over) {
   return options;
 }
 
+// Debian 13's RE2 takes Abseil's own view, to which ours does not convert.
+re2::StringPiece piece_of(std::string_view text) { return {text.data(), text.size()}; }
+
 }  // namespace
 
 Regex::Regex(std::string_view expression, Over over)
-    : compiled_(std::make_unique<const RE2>(expression, options_for(over))) {}
+    : compiled_(std::make_unique<const RE2>(piece_of(expression), options_for(over))) {}
 
 Regex::~Regex() = default;
 
-std::string Regex::quote(std::string_view text) { return RE2::QuoteMeta(text); }
+std::string Regex::quote(std::string_view text) { return RE2::QuoteMeta(piece_of(text)); }
 
 const std::string& Regex::error() const { return compiled_->error(); }
 
-bool Regex::matches_all_of(std::string_view text) const { return RE2::FullMatch(text, *compiled_); }
+bool Regex::matches_all_of(std::string_view text) const {
+  return RE2::FullMatch(piece_of(text), *compiled_);
+}
 
 std::optional<Span> Regex::search(std::string_view text, Span within) const {
   re2::StringPiece match;
-  if (!compiled_->Match(text, within.begin, within.end, RE2::UNANCHORED, &match, 1)) {
+  if (!compiled_->Match(piece_of(text), within.begin, within.end, RE2::UNANCHORED, &match, 1)) {
     return std::nullopt;
   }
   return Span{0, match.size()}.shifted(match.data() - text.data());
@@ -37,7 +42,7 @@ std::optional<Span> Regex::search(std::string_view text, Span within) const {
 
 std::optional<size_t> Regex::end_of_match(std::string_view text, size_t begin) const {
   re2::StringPiece match;
-  if (!compiled_->Match(text, begin, text.size(), RE2::ANCHOR_START, &match, 1)) {
+  if (!compiled_->Match(piece_of(text), begin, text.size(), RE2::ANCHOR_START, &match, 1)) {
     return std::nullopt;
   }
   return begin + match.size();
@@ -50,7 +55,7 @@ struct RegexSet::Compiled {
 RegexSet::RegexSet(const std::vector<std::string_view>& expressions) {
   auto compiled = std::make_unique<Compiled>();
   for (const std::string_view expression : expressions) {
-    if (compiled->set.Add(expression, nullptr) < 0) return;
+    if (compiled->set.Add(piece_of(expression), nullptr) < 0) return;
   }
   if (compiled->set.Compile()) compiled_ = std::move(compiled);
 }
@@ -62,7 +67,7 @@ std::optional<std::vector<int>> RegexSet::match(std::string_view text) const {
   std::vector<int> matched;
   RE2::Set::ErrorInfo error{RE2::Set::kNoError};
   // A set that runs out of memory also answers "no match".
-  if (!compiled_->set.Match(text, &matched, &error) && error.kind != RE2::Set::kNoError) {
+  if (!compiled_->set.Match(piece_of(text), &matched, &error) && error.kind != RE2::Set::kNoError) {
     return std::nullopt;
   }
   return matched;

@@ -36,7 +36,8 @@ Result<double> time_set(const RE2::Set& set, std::string_view body) {
   const double start = cpu_seconds();
   for (size_t at = 0; at < body.size(); at += kFragmentBytes) {
     RE2::Set::ErrorInfo error{RE2::Set::kNoError};
-    set.Match(body.substr(at, kFragmentBytes), &matched, &error);
+    const std::string_view fragment = body.substr(at, kFragmentBytes);
+    set.Match({fragment.data(), fragment.size()}, &matched, &error);
     if (error.kind != RE2::Set::kNoError) return fail("RE2::Set ran out of memory");
   }
   return cpu_seconds() - start;

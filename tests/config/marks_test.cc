@@ -78,7 +78,8 @@ TEST_CASE_FIXTURE(MarkedRules, "safe_outlet is an option, which an earlier rule 
 TEST_CASE("presets give no marks, and are safe outlets only where nobody listens") {
   const std::set<std::string> safe_presets{"anthropic", "apt", "crates", "gemini",
                                            "maven",     "npm", "openai", "pypi"};
-  for (const Preset& preset : all_presets().take()) {
+  const std::span<const Preset> presets = all_presets().take();
+  for (const Preset& preset : presets) {
     for (const Preset::Grant& grant : preset.grants) {
       const bool is_unchecked = grant.why.find("WebSocket") != std::string::npos;
       for (const policy::Rule& rule : grant.rules) {
