@@ -3,6 +3,7 @@ project(exeat VERSION 0.1.0 LANGUAGES C CXX)
 
 option(EXEAT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(EXEAT_TESTS "Build the unit tests" ON)
+set(EXEAT_MAINTAINER "exeat project <exeat@example.org>" CACHE STRING "Who answers for the .deb")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -13,6 +14,9 @@ include(cmake/Embed.cmake)
 foreach(folder base store audit vault tls inspect policy config gateway sandbox-launcher admin cli)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(EXEAT_TESTS)
   enable_testing()

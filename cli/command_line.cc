@@ -7,16 +7,18 @@
 
 #include "base/diagnostics.h"
 #include "base/file.h"
-#include "base/version.h"
 #include "cli/audit/options.h"
 #include "cli/command_tree.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/launch/options.h"
+#include "cli/manual.h"
 #include "cli/option_checks.h"
+#include "cli/output.h"
 #include "cli/shared_options.h"
 #include "cli/upkeep/options.h"
 #include "cli/vault_options.h"
+#include "cli/version_report.h"
 
 namespace exeat::cli {
 namespace {
@@ -33,7 +35,8 @@ void refuse_empty_values(CLI::App& app) {
 class CommandLine : CommandTree {
  public:
   CommandLine() {
-    app_.set_version_flag("--version", fmt::format("exeat {}", version()));
+    app_.set_version_flag("--version", version_report,
+                          "Print the versions of exeat and its libraries");
     add_gateway_commands();
     add_run_commands(*this, launch_);
     add_vault_commands(*this, vault_);
@@ -47,6 +50,9 @@ class CommandLine : CommandTree {
 
   int run(int argc, char** argv) {
     if (argc > 1 && argv[1] == kCompleteCommand) return complete(*this, {argv + 2, argv + argc});
+    if (argc > 1 && argv[1] == kManualCommand) {
+      return print(manual_sections(*this)) ? kSuccess : kFailure;
+    }
     // What follows -- is another program's command, which must not be read as ours.
     char** const end = argv + argc;
     char** const dashes = std::find(argv, end, std::string_view("--"));

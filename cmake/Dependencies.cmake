@@ -8,8 +8,8 @@ find_package(fmt REQUIRED)
 find_package(OpenSSL 3.0 REQUIRED)
 
 foreach(module
-    cjose libargon2 libbrotlidec libcares libidn2 libnghttp2 libpsl libzstd pugixml re2 sqlite3
-    yaml-cpp zlib)
+    cjose libargon2 libbrotlidec libcares libidn2 libnghttp2 libpq libpsl libseccomp libzstd
+    pugixml re2 sqlite3 yaml-cpp zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

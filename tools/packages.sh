@@ -1,13 +1,13 @@
 # shellcheck shell=bash disable=SC2034  # ./dev reads these arrays.
-# The Debian 12 packages that each job needs.
+# The Debian 12 packages that each job needs. Those to build, run and test serve Debian 13 too.
 
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config
-  libboost1.81-dev libboost-json1.81-dev libfmt-dev libcli11-dev doctest-dev
-  libssl-dev libnghttp2-dev libc-ares-dev node-llhttp
+  g++ cmake ninja-build ccache pkg-config dpkg-dev file
+  libfmt-dev libcli11-dev doctest-dev
+  libssl-dev libnghttp2-dev libc-ares-dev
   libyaml-cpp-dev libpsl-dev libidn2-dev
   libre2-dev libvectorscan-dev zlib1g-dev libbrotli-dev libzstd-dev
-  libargon2-dev libsqlite3-dev libcjose-dev libjansson-dev libpugixml-dev libseccomp-dev
+  libargon2-dev libsqlite3-dev libpq-dev libcjose-dev libjansson-dev libpugixml-dev libseccomp-dev
 )
 
 # Booting a sandbox, building its image, and the demonstration.
@@ -20,8 +20,17 @@ run_packages=(
 # The last line has the libraries of rsyslog, which ./dev only unpacks, so that no service starts.
 test_packages=(
   python3-venv ca-certificates curl git openssl nghttp2-client clang-tidy-22 zstd
-  libestr0 libfastjson4 libgnutls30 liblognorm5 libsystemd0 libuuid1
+  libestr0 libfastjson4 liblognorm5 libsystemd0 libuuid1
 )
+
+if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+  # Debian 12's default Boost has no JSON, and its llhttp is only sources.
+  build_packages+=(libboost1.81-dev libboost-json1.81-dev node-llhttp)
+  test_packages+=(libgnutls30)
+else
+  build_packages+=(libboost-dev libboost-json-dev libllhttp-dev)
+  test_packages+=(libgnutls30t64)
+fi
 
 check_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv ca-certificates git)
 

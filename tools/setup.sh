@@ -133,3 +133,9 @@ build() {
       sed --unbuffered -e '/Re-checking globbed directories/d' -e '/^ninja: no work to do/d'
   ) 9<CMakePresets.json
 }
+
+# Leaves one .deb in build/, of the program that is there.
+build_deb() {
+  rm -f build/exeat_*.deb
+  (cd build && cpack)
+}
