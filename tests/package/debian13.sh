@@ -19,6 +19,7 @@ find "$root/src" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
 tar --create --anchored --exclude='./.*' --exclude=./build --exclude='./build-*' \
   --exclude=./node_modules . | tar --extract --directory "$root/src"
 
+# shellcheck disable=SC2016  # The shell in the root expands it.
 unshare --pid --fork --kill-child --mount-proc --root "$root" --wd /src \
   env --ignore-environment PATH=/usr/sbin:/usr/bin HOME=/root ${http_proxy:+"http_proxy=$http_proxy"} \
   bash -euo pipefail -c '
