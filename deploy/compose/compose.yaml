@@ -48,7 +48,6 @@ services:
       http_proxy: *proxy
       NO_PROXY: &local localhost,127.0.0.1
       no_proxy: *local
-      NODE_USE_ENV_PROXY: "1"
     volumes:
       - shared:/mnt/exeat:ro
 
