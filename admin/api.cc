@@ -118,6 +118,9 @@ Reply handle(gateway::Gateway& gateway, Services* services, Caller& caller, Requ
 Answer handle_offline(gateway::Gateway& gateway, Caller& caller, Request request) {
   Reply reply = handle(gateway, nullptr, caller, std::move(request));
   if (const Errand* const errand = std::get_if<Errand>(&reply)) return (*errand)({})();
+  if (std::holds_alternative<Later>(reply)) {
+    return Answer::error(503, "no gateway is running here; start one with `exeat serve`");
+  }
   return std::get<Answer>(std::move(reply));
 }
 

@@ -68,7 +68,13 @@ struct Answer {
 
 // Work that blocks. It runs on a thread of its own, and gives what is left to do on the gateway's.
 using Errand = std::function<std::function<Answer()>(const std::stop_token&)>;
-using Reply = std::variant<Answer, Errand, Delegation>;
+// Work that waits for the fleet. It calls its argument once, on the gateway's thread.
+struct Later {
+  explicit Later(std::function<void(const std::function<void(Answer)>&)> work)
+      : start(std::move(work)) {}
+  std::function<void(const std::function<void(Answer)>&)> start;
+};
+using Reply = std::variant<Answer, Errand, Later, Delegation>;
 
 // The control API, apart from any socket. `services` is null when no gateway is running.
 Reply handle(gateway::Gateway& gateway, Services* services, Caller& caller, Request request);

@@ -133,6 +133,7 @@ void Connection::serve() {
   const bool is_probe = head_.method == "HEAD" && !head_.text.starts_with("/v1/");
   // Only for the call, or a page would keep its console open.
   if (!is_local()) caller_.console = entrance_.console.lock();
+  const uint64_t changes = own_changes();
   Reply reply = handle(server_.gateway(), &server_.services(), caller_,
                        {is_probe ? "GET" : head_.method, head_.text,
                         Secret::take(std::exchange(body_, {})), link_->take_fds()});
@@ -143,14 +144,35 @@ void Connection::serve() {
     job_ = server_.start_job(std::move(*command), handles_.handle(), caller_.actor);
     return;
   }
-  answer(std::get<Answer>(reply));
+  if (const auto* const later = std::get_if<Later>(&reply)) {
+    return later->start([handle = handles_.handle()](const Answer& given) {
+      if (Connection* const connection = handle.get()) connection->answer(given);
+    });
+  }
+  answer_once_live(std::get<Answer>(std::move(reply)), changes);
+}
+
+uint64_t Connection::own_changes() const {
+  const store::Fleet* const fleet = server_.gateway().seat().fleet;
+  return fleet != nullptr ? fleet->own_changes() : 0;
+}
+
+// So that in a fleet too, a command that has returned is live.
+void Connection::answer_once_live(Answer given, uint64_t changes_before) {
+  if (own_changes() == changes_before) return answer(given);
+  server_.gateway().when_heard([handle = handles_.handle(), given = std::move(given)] {
+    if (Connection* const connection = handle.get()) connection->answer(given);
+  });
 }
 
 void Connection::start(Errand errand) {
   const auto work = [&loop = server_.loop(), errand = std::move(errand),
                      stopping = errand_.get_token(), handle = handles_.handle()] {
     loop.post([handle, finish = errand(stopping)] {
-      if (Connection* const connection = handle.get()) connection->answer(finish());
+      Connection* const connection = handle.get();
+      if (connection == nullptr) return;
+      const uint64_t changes = connection->own_changes();
+      connection->answer_once_live(finish(), changes);
     });
   };
   if (!server_.run_errand(caller_.actor, work)) {

@@ -47,6 +47,8 @@ class Connection final : public gateway::Retirable, Link::Owner {
   void begin_request();
   void serve();
   void start(Errand errand);
+  uint64_t own_changes() const;
+  void answer_once_live(Answer given, uint64_t changes_before);
   void refuse(const Answer& answer);
   void write_head(uint16_t status, std::string_view type, std::string_view framing);
   void end_request();

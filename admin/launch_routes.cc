@@ -40,7 +40,12 @@ LaunchLog::Details details_in(const json::value& body, Keys keys) {
 
 Result<Sandboxes::Entry*> launched(Call& call) {
   Sandboxes::Entry* const entry = EXEAT_TRY(call.gateway.registry().find(call.subject));
-  if (entry->row.kind == gateway::kLaunched) return entry;
+  if (entry->row.kind == gateway::kRemote) return entry;
+  if (call.caller.role != Role::kOwner) {
+    return call.forbid("sandbox",
+                       fail("a token makes this call only for a remote launcher's sandbox"));
+  }
+  if (call.gateway.sandboxes().serves(entry->row)) return entry;
   return fail("{} runs elsewhere; exeat can only revoke it", entry->row.name);
 }
 
@@ -58,10 +63,11 @@ Result<Sandboxes::Launch> read_launch(const json::value& body, pid_t caller) {
   const std::optional<int64_t> supervisor = integer_at(body, "supervisor");
   Sandboxes::Launch launch{
       .supervisor = static_cast<pid_t>(supervisor.value_or(caller)),
+      .is_remote = flag_at(body, "remote"),
       .details = details_in(
           body, {"isolation", "accelerator", "backend", "image", "kernel", "network", "start",
                  "snapshot", "parent", "cpus", "memory", "disk", "processes", "variables"}),
-      .is_leased = !supervisor,
+      .is_leased = !supervisor && !flag_at(body, "remote"),
       .additions = {.allow = texts_at(body, "allow"), .presets = texts_at(body, "presets")}};
   EXEAT_TRY(read_secrets(body, launch));
   // The row and the record get every preset that applies, by its proper name.
@@ -74,6 +80,8 @@ Result<Sandboxes::Launch> read_launch(const json::value& body, pid_t caller) {
 json::array private_paths(const gateway::Gateway& gateway) {
   const config::Snapshot& config = gateway.config();
   std::vector<std::string> paths{gateway.home().folder, config.file, config.master_key.file};
+  if (config.store.postgres) paths.push_back(config.store.postgres->password_file);
+  for (const config::Listener& each : config.listeners) paths.push_back(each.identity.key_file);
   if (config.ca) paths.push_back(config.ca->key_file);
   for (const auto& [name, source] : config.cookbook->sources) {
     if (const auto* const file = std::get_if<vault::FileSource>(&source.place)) {
@@ -92,8 +100,10 @@ Outcome describe_launching(Call& call) {
       EXEAT_TRY(call.gateway.config().profile(name.empty() ? config::kDefaultProfile : name));
   json::object settings;
   for (const auto& [key, text] : profile->sandbox) settings[key] = text;
-  return json::object{{"settings", std::move(settings)},
-                      {"private_paths", private_paths(call.gateway)}};
+  return json::object{
+      {"settings", std::move(settings)},
+      {"private_paths",
+       call.caller.role == Role::kOwner ? private_paths(call.gateway) : json::array()}};
 }
 
 Outcome launch_sandbox(Call& call, Sandboxes::Application application, const json::value& body) {
@@ -104,7 +114,7 @@ Outcome launch_sandbox(Call& call, Sandboxes::Application application, const jso
     application.cause_of_marks = "--from " + text_at(body, "snapshot");
   }
   Sandboxes& sandboxes = call.gateway.sandboxes();
-  const Sandboxes::Entry* const entry = EXEAT_TRY(sandboxes.launch(application, details));
+  const auto [entry, token] = EXEAT_TRY(sandboxes.launch(application, details));
   if (details.is_leased) call.caller.leased_sandbox = entry->row.id;
   if (member(body, "command") != nullptr) {
     EXEAT_TRY(sandboxes.launch_log().start_command(*entry, {{"argv", texts_at(body, "command")}},
@@ -112,6 +122,7 @@ Outcome launch_sandbox(Call& call, Sandboxes::Application application, const jso
   }
   json::object answer = describe_entry(*entry);
   answer["env"] = placeholders_of(*entry);
+  if (!token.empty()) answer["token"] = token;
   answer["ca_certificate"] = call.gateway.authorities().trusted_pem();
   return answer;
 }
@@ -156,16 +167,23 @@ Outcome note_event(Call& call) {
   if (!is_of_files && action != "paused" && action != "resumed" && action != "snapshot") {
     return fail("the running gateway knows no such event; restart it with this release");
   }
-  if (action == "in") {
-    EXEAT_TRY(sandboxes.mark(entry.row.id, policy::Marks(policy::Mark::kPrivate),
-                             {.text = "files brought in"}));
-  }
+  const policy::Marks marks =
+      action == "in" ? policy::Marks(policy::Mark::kPrivate) : policy::Marks();
+  const gateway::Cause cause{.text = "files brought in"};
+  EXEAT_TRY(sandboxes.mark(entry.row.id, marks, cause));
   const LaunchLog::Details details =
       details_in(body, {"action", "snapshot", "host_path", "sandbox_path", "count", "bytes",
                         "added", "modified", "deleted", "held", "left_out", "unlisted", "error"});
   EXEAT_TRY(sandboxes.launch_log().note(is_of_files ? "files" : "sandbox", entry, details,
                                         call.caller.actor));
-  return json::object();
+  if (entry.standing.sandbox->settled_marks.load().has_all(marks)) return json::object();
+  // The files go in when this is answered, and by then every gateway must be bound.
+  return call.answer_with(Later([&gateway = call.gateway, id = entry.row.id, marks,
+                                 cause](const std::function<void(Answer)>& answer) {
+    gateway.mark(id, marks, cause, [answer](const Result<>& bound) {
+      answer(bound ? Answer{200, json::object()} : Answer::error(503, bound.error().message));
+    });
+  }));
 }
 
 Outcome screen_files(Call& call) {
@@ -188,6 +206,7 @@ Outcome cut_off_sandbox(Call& call) {
 
 Outcome end_sandbox(Call& call) {
   const json::value& body = call.body;
+  if (call.caller.role != Role::kOwner) EXEAT_TRY(launched(call));
   EXEAT_TRY(call.gateway.sandboxes().finish(call.subject, text_at(body, "reason"),
                                             integer_at(body, "exit_status"), call.caller.actor));
   return json::object();

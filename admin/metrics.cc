@@ -128,8 +128,12 @@ void add_state(Exposition& out, gateway::Gateway& gateway) {
         census.confined);
   gauge("connections", "Open connections from sandboxes.", census.connections);
   gauge("requests_in_flight", "Requests and tunnels that have not ended.", census.requests);
-  gauge("approvals_pending", "Requests that wait for an answer.",
-        gateway.approvals().pending().size());
+  gauge("approvals_pending", "Requests that wait for an answer.", gateway.approvals().held_here());
+  if (const gateway::Follower* const follower = gateway.follower()) {
+    gauge("store_reachable", "1 unless the last round with the database failed.",
+          follower->trouble().empty() ? 1 : 0);
+    gauge("fleet_gateways", "Live gateways, this one included.", follower->others() + 1);
+  }
   gauge("added_rules", "Rules and standing approvals that are not in the config.",
         gateway.rulebook().rows().size());
   gauge("ready", "1 if /readyz says so.", why_not_ready(gateway).empty() ? 1 : 0);
@@ -175,7 +179,13 @@ std::vector<std::string> why_not_ready(gateway::Gateway& gateway) {
   if (!gateway.log().healthy()) {
     reasons.emplace_back("the audit log cannot be written, so traffic is stopped");
   }
-  if (!path_exists(gateway.home().vault()) || !gateway.store().master_key()) {
+  if (gateway.seat().fleet != nullptr) {
+    // Within the grace it stays ready, or a balancer would stop what the grace is for.
+    if (!gateway.workers().gate().is_open()) {
+      reasons.emplace_back(
+          "the database has been away for longer than store.grace, so traffic is stopped");
+    }
+  } else if (!path_exists(gateway.home().vault()) || !gateway.store().master_key()) {
     reasons.emplace_back("the vault cannot be read");
   }
   if (gateway.authorities().signer->expires() <= wall_now()) {

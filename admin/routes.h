@@ -71,6 +71,9 @@ Outcome roll_back_secret(Call& call);
 Outcome rotate_master_key(Call& call);
 Outcome back_up(Call& call);
 
+Outcome describe_store(Call& call);
+Outcome retire_gateway(Call& call);
+
 Outcome list_grants(Call& call);
 Outcome open_grant(Call& call);
 Outcome close_grant(Call& call);

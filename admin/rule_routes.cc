@@ -14,6 +14,7 @@
 #include "admin/routes.h"
 #include "audit/find/latest.h"
 #include "base/ascii.h"
+#include "base/errands.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "config/amendments.h"
@@ -44,7 +45,7 @@ json::object describe(gateway::Gateway& gateway, const RuleRow& row) {
       {"actor", row.actor}};
 }
 
-Result<json::value> find_request(const std::string& folder, const std::string& id,
+Result<json::value> find_request(const audit::Logs& logs, const std::string& id,
                                  const std::stop_token& stopping) {
   // A request is recorded after its id was made, unless the clock has been set back.
   const std::optional<WallTime> made = time_in_id(id);
@@ -55,8 +56,22 @@ Result<json::value> find_request(const std::string& folder, const std::string& i
         printable(id));
   }
   const audit::Query query{.since = *made - std::chrono::hours(1), .types = {"request"}, .id = id};
-  const audit::Page page = EXEAT_TRY(audit::latest(folder, query, {.limit = 1}, stopping));
+  const audit::Page page = EXEAT_TRY(audit::latest(logs.folder, query, {.limit = 1}, stopping));
   if (!page.lines.empty()) return parse_json(page.lines.front());
+  // Another gateway's copy is a little behind its log.
+  const Instant deadline = Instant::clock::now() + std::chrono::seconds(2);
+  while (logs.fleet != nullptr) {
+    std::string found;
+    audit::Query around = query;
+    around.since = *made - std::chrono::minutes(1);
+    around.until = *made + std::chrono::hours(1);
+    EXEAT_TRY(audit::search(logs, around, [&found](std::string_view line) {
+      found = line;
+      return Result<>();
+    }));
+    if (!found.empty()) return parse_json(found);
+    if (Instant::clock::now() > deadline || !pause_for(Duration(200), stopping)) break;
+  }
   return fail(
       "the log has no request {}; it may be another home's, or one of so many denials that it was "
       "only counted",
@@ -202,17 +217,18 @@ Outcome add_rule(Call& call) {
     if (row.profile.empty()) row.profile = config::kDefaultProfile;
     return call.answer_with(add(gateway, std::move(row), is_dry_run));
   }
-  return call.answer_with(Errand([&gateway, row, is_dry_run, folder = gateway.home().audit()](
+  return call.answer_with(Errand([&gateway, row, is_dry_run,
+                                  logs = audit::Logs(gateway.home().audit(), gateway.seat().fleet)](
                                      const std::stop_token& stopping) mutable {
-    return [&gateway, row, is_dry_run,
-            record = find_request(folder, row.request, stopping)]() mutable {
-      if (!record) return Answer::error(404, record.error().message, "from");
-      const Result<std::string> text = row.text.empty() ? narrow_rule(*record) : row.text;
-      if (!text) return Answer::error(400, text.error().message, "from");
-      row.text = *text;
-      if (row.profile.empty()) row.profile = text_at(*record, "profile");
-      return add(gateway, row, is_dry_run);
-    };
+    return
+        [&gateway, row, is_dry_run, record = find_request(logs, row.request, stopping)]() mutable {
+          if (!record) return Answer::error(404, record.error().message, "from");
+          const Result<std::string> text = row.text.empty() ? narrow_rule(*record) : row.text;
+          if (!text) return Answer::error(400, text.error().message, "from");
+          row.text = *text;
+          if (row.profile.empty()) row.profile = text_at(*record, "profile");
+          return add(gateway, row, is_dry_run);
+        };
   }));
 }
 

@@ -13,14 +13,9 @@ namespace {
 
 using gateway::Sandboxes;
 
-Result<SocketAddress> token_listener(const config::Snapshot& config) {
+Result<const config::Listener*> token_listener(const config::Snapshot& config) {
   for (const config::Listener& listener : config.listeners) {
-    if (!listener.profile.empty()) continue;
-    // A listener on every address is on this one too.
-    const IpAddress ip = listener.address.ip.is_unspecified()
-                             ? IpAddress(std::to_array<uint8_t>({127, 0, 0, 1}))
-                             : listener.address.ip;
-    return SocketAddress{ip, listener.address.port};
+    if (listener.profile.empty()) return &listener;
   }
   return fail(
       "no listener takes tokens; add `- {{mode: proxy, address: \"127.0.0.1:8080\"}}` under "
@@ -29,8 +24,9 @@ Result<SocketAddress> token_listener(const config::Snapshot& config) {
 }
 
 // Where the sandbox finds that listener, which a container knows by another name.
-Result<std::string> proxy_address(Call& call) {
-  const SocketAddress listener = EXEAT_TRY(token_listener(call.gateway.config()));
+Result<std::string> proxy_address(Call& call, SocketAddress listener) {
+  // A listener on every address is on this one too.
+  if (listener.ip.is_unspecified()) listener.ip = IpAddress(std::to_array<uint8_t>({127, 0, 0, 1}));
   const std::string given = text_at(call.body, "proxy_address");
   if (given.empty()) return listener.to_string();
   const policy::Site site =
@@ -39,12 +35,14 @@ Result<std::string> proxy_address(Call& call) {
 }
 
 Outcome register_by_token(Call& call, const Sandboxes::Application& application) {
-  const std::string proxy = EXEAT_TRY(proxy_address(call));
+  const config::Listener& listener = *EXEAT_TRY(token_listener(call.gateway.config()));
+  const std::string proxy = EXEAT_TRY(proxy_address(call, listener.address));
   std::string ca_path = text_at(call.body, "ca_path");
   if (ca_path.empty()) ca_path = call.gateway.home().ca_bundle();
   const auto [entry, token] = EXEAT_TRY(call.gateway.sandboxes().register_by_token(application));
   json::object variables = placeholders_of(*entry);
-  const std::string url = fmt::format("http://sandbox:{}@{}", token, proxy);
+  const std::string url =
+      fmt::format("{}://sandbox:{}@{}", listener.is_secure ? "https" : "http", token, proxy);
   for (const std::string_view name : {"HTTPS_PROXY", "HTTP_PROXY"}) {
     variables[name] = url;
     variables[to_lower(name)] = url;
@@ -166,7 +164,7 @@ Outcome add_sandbox(Call& call) {
     }
   }
   const json::value* const launched = member(body, "launch");
-  if (launched != nullptr && call.caller.role != Role::kOwner) {
+  if (launched != nullptr && call.caller.role != Role::kOwner && !flag_at(*launched, "remote")) {
     return call.forbid(
         "launch",
         fail("`launch` is for exeat's own commands; to boot a sandbox, call /v1/sandboxes/create"));

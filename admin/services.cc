@@ -12,17 +12,6 @@ namespace {
 
 using Mode = config::Service::Mode;
 
-Result<std::shared_ptr<const tls::Leaf>> read_leaf(const config::Service& service) {
-  constexpr size_t kMaxFileBytes = size_t{1} << 20U;
-  if (service.certificate_file.empty()) return nullptr;
-  const std::string chain = EXEAT_TRY(read_file(service.certificate_file, kMaxFileBytes));
-  const Secret key = Secret::take(EXEAT_TRY(read_file(service.key_file, kMaxFileBytes)));
-  auto leaf = tls::Leaf::parse(Secret::join({chain, "\n", key.reveal()}));
-  if (leaf) return leaf;
-  return fail("the pair of {} and {} {}", service.certificate_file, service.key_file,
-              leaf.error().message);
-}
-
 }  // namespace
 
 Result<std::function<void()>> Services::prepare(const config::Snapshot& config) {
@@ -34,7 +23,7 @@ Result<std::function<void()>> Services::prepare(const config::Snapshot& config) 
       tls_ = EXEAT_TRY(tls::Interceptor::create(tls::Interceptor::Protocols::kHttp1Only));
     }
     settings[service.address].first = service.mode;
-    settings[service.address].second = EXEAT_TRY(read_leaf(service));
+    settings[service.address].second = EXEAT_TRY(gateway::read_leaf(service.identity));
     const auto kept = listeners_.find(service.address);
     const auto& listener = next[service.address] =
         kept != listeners_.end() ? kept->second : std::make_shared<Listener>();

@@ -1,2 +1,2 @@
-exeat_folder(audit USES base LINKS PkgConfig::libzstd)
+exeat_folder(audit USES base store LINKS PkgConfig::libzstd)
 exeat_embed(audit report_files present/report.css)

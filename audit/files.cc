@@ -63,6 +63,17 @@ std::optional<Head> parse_head(std::string_view text) {
               .key = std::string(signature ? signature->key : "")};
 }
 
+Result<std::optional<Head>> read_head_into(const std::string& folder, std::string& text) {
+  const std::string path = head_path(folder);
+  if (!path_exists(path)) return std::nullopt;
+  text = EXEAT_TRY(read_file(path, kMaxHeadBytes));
+  std::optional<Head> head = parse_head(text);
+  if (!head) {
+    return fail("{} is damaged; restore it, or remove it to take the audit log as it stands", path);
+  }
+  return head;
+}
+
 }  // namespace
 
 Segment segment_at(const std::string& folder, uint64_t first_seq) {
@@ -105,14 +116,14 @@ Error no_log(const std::string& folder) {
 std::string head_path(const std::string& folder) { return folder + "/head.json"; }
 
 Result<std::optional<Head>> read_head(const std::string& folder) {
-  const std::string path = head_path(folder);
-  if (!path_exists(path)) return std::nullopt;
-  const std::string text = EXEAT_TRY(read_file(path, kMaxHeadBytes));
-  std::optional<Head> head = parse_head(text);
-  if (!head) {
-    return fail("{} is damaged; restore it, or remove it to take the audit log as it stands", path);
-  }
-  return head;
+  std::string unused;
+  return read_head_into(folder, unused);
+}
+
+Result<std::pair<std::string, Link>> head_text(const std::string& folder) {
+  std::string text;
+  const std::optional<Head> head = EXEAT_TRY(read_head_into(folder, text));
+  return std::pair(std::move(text), head ? head->last : Link());
 }
 
 Result<> write_head(const std::string& folder, const Head& head, const Signer* signer) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "audit/chain.h"
@@ -53,6 +54,8 @@ struct Head {
 std::string head_path(const std::string& folder);
 // Absent if the file is. A signature that does not hold is an error.
 Result<std::optional<Head>> read_head(const std::string& folder);
+// The file's text, and the record that it names. Empty and none if it is absent.
+Result<std::pair<std::string, Link>> head_text(const std::string& folder);
 // Also makes the names of new segments durable.
 Result<> write_head(const std::string& folder, const Head& head, const Signer* signer);
 

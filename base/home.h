@@ -16,6 +16,8 @@ struct Home {
 
   std::string config() const { return folder + "/exeat.yaml"; }
   std::string vault() const { return folder + "/vault.db"; }
+  // What `exeat store migrate` leaves of it.
+  std::string migrated_vault() const { return vault() + ".migrated"; }
   std::string master_key() const { return folder + "/master.key"; }
   std::string audit() const { return folder + "/audit"; }
   // The public keys that have signed it.

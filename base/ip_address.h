@@ -39,6 +39,8 @@ struct IpRange {
   static std::optional<IpRange> parse(std::string_view text);
 
   bool holds(const IpAddress& address) const;
+
+  bool operator==(const IpRange&) const = default;
 };
 
 struct SocketAddress {

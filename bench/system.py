@@ -51,7 +51,13 @@ def program(name: str) -> str:
     return found
 
 
-def run(command: Command, *, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
+def run(
+    command: Command,
+    *,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    timeout: float = 4 * PATIENCE_S,
+) -> str:
     """Returns standard output and standard error together."""
     done = subprocess.run(
         command,
@@ -60,7 +66,7 @@ def run(command: Command, *, stdin: str = "", env: Mapping[str, str] | None = No
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=4 * PATIENCE_S,
+        timeout=timeout,
     )
     if done.returncode != 0:
         raise BenchError(f"{' '.join(map(str, command))} failed: {done.stdout.strip()}")

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <thread>
 
 #include "admin/api.h"
 #include "base/ascii.h"
+#include "cli/on_demand_gateway.h"
 #include "cli/prompt.h"
 #include "config/load.h"
 #include "gateway/control/stored_authority.h"
@@ -56,10 +58,28 @@ Result<Access> gain_access(const Context& context, IfDraining if_draining) {
               context.home.folder);
 }
 
+Result<std::shared_ptr<const config::Snapshot>> config_if_any(const Context& context) {
+  if (!path_exists(context.config_file)) return nullptr;
+  return config::load(context.config_file);
+}
+
 Result<> require_home(const Context& context) {
   if (path_exists(context.home.vault())) return {};
+  const auto config = EXEAT_TRY(config_if_any(context));
+  if (config && (config->store.postgres || config->central)) return {};
+  if (path_exists(context.home.migrated_vault())) {
+    return fail(
+        "this home's vault has moved to PostgreSQL; name it in {} as `store: postgres://...`",
+        context.config_file);
+  }
   return fail("there is no vault at {}; run `exeat init`, or `exeat vault restore`",
               context.home.vault());
+}
+
+Result<bool> is_a_launchers(const Context& context) {
+  if (path_exists(context.home.vault())) return false;
+  const auto config = EXEAT_TRY(config_if_any(context));
+  return config && config->central;
 }
 
 Result<json::value> call_api(const Context& context, std::string_view method, std::string_view path,
@@ -68,6 +88,10 @@ Result<json::value> call_api(const Context& context, std::string_view method, st
   if (access.gateway) return access.gateway->call(method, path, body);
 
   EXEAT_TRY(require_home(context));
+  if (EXEAT_TRY(is_a_launchers(context))) {
+    access.lock.reset();
+    return EXEAT_TRY(connect_or_start_gateway(context)).call(method, path, body);
+  }
   gateway::EventLoop loop;
   const auto offline = EXEAT_TRY(gateway::Gateway::open(loop, gateway::Gateway::Role::kOffline,
                                                         std::move(access.lock.value()),
@@ -114,7 +138,11 @@ Result<std::shared_ptr<const config::Snapshot>> load_live_config(const Context& 
 
 Result<std::vector<store::RuleRow>> added_rules(const Context& context) {
   std::vector<store::RuleRow> rows;
-  if (!path_exists(context.home.vault())) return rows;
+  if (!path_exists(context.home.vault())) {
+    const auto config = EXEAT_TRY(config_if_any(context));
+    if (!config || !config->store.postgres || !path_exists(context.home.audit())) return rows;
+    return EXEAT_TRY(gateway::open_store(context.home, *config))->rules();
+  }
   Access access = EXEAT_TRY(gain_access({.home = context.home}, IfDraining::kUse));
   if (access.lock) return EXEAT_TRY(store::open_sqlite(context.home.vault()))->rules();
   const json::value listed = EXEAT_TRY(access.gateway.value().call("GET", "/v1/rules"));
@@ -136,14 +164,30 @@ Result<> provide_config(const Home& home) {
   return create_file(home.config(), config::starter_text(), 0600);
 }
 
+Result<> link_config(const Context& context) {
+  const std::string own = context.home.config();
+  if (path_exists(context.home.vault()) || path_exists(own)) return {};
+  unlink(own.c_str());  // A link to a file that is gone.
+  if (symlink(context.config_file.c_str(), own.c_str()) == 0 || errno == EEXIST) return {};
+  return fail("cannot make {}: {}; check the folder", own, errno_text(errno));
+}
+
 Result<bool> set_up_home(const Context& context) {
   const Home& home = context.home;
   if (path_exists(home.vault()) && path_exists(home.config())) return false;
+  const auto found = path_exists(home.vault()) ? nullptr : EXEAT_TRY(config_if_any(context));
+  const bool is_in_a_fleet = found && found->store.postgres;
+  const bool is_new = !path_exists(home.folder);
   EXEAT_TRY(make_private_folders(home.folder));
-  const Access access = EXEAT_TRY(gain_access(context, IfDraining::kWait));
-  if (!access.lock) return false;
+  if (is_in_a_fleet || (found && found->central)) EXEAT_TRY(link_config(context));
+  if (found && found->central) return is_new;
   // The log is made last, so it shows that there has been a vault.
+  if (is_in_a_fleet && path_exists(home.audit())) return false;
+  Access access = EXEAT_TRY(gain_access(context, IfDraining::kWait));
+  if (!access.lock) return false;
   if (!path_exists(home.vault()) && path_exists(home.audit())) {
+    if (is_in_a_fleet) return false;
+    if (path_exists(home.migrated_vault())) return require_home(context).error();
     return fail(
         "{} is missing from a home that had one; restore it, or move {} away to start afresh",
         home.vault(), home.folder);
@@ -154,12 +198,17 @@ Result<bool> set_up_home(const Context& context) {
   const auto config = EXEAT_TRY(config::load(context.config_file));
   const audit::Key key =
       EXEAT_TRY(gateway::Keep::create(*access.lock, *config, read_new_passphrase));
-  const auto log = EXEAT_TRY(gateway::open_log(home, key, config->audit.log));
+  auto log = EXEAT_TRY(gateway::open_log(home, key, config->audit.log));
   audit::Batch batch;
   batch.add("gateway")
       .text("action", "initialised")
       .text("actor", admin::Caller::of(getuid(), 0).actor);
   EXEAT_TRY(log->append(batch));
+  if (!is_in_a_fleet) return true;
+  log.reset();
+  access.lock.reset();
+  // Opening it joins the fleet, and writes the files of the fleet's CA.
+  EXEAT_TRY(call_api(context, "GET", "/v1/ca"));
   return true;
 }
 

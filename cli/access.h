@@ -35,6 +35,9 @@ json::object labels_of(const std::vector<std::string>& options);
 // For a command that needs only the config file.
 Result<std::shared_ptr<const config::Snapshot>> load_config(const Context& context);
 
+// The same, but null if there is none. It looks at no CA.
+Result<std::shared_ptr<const config::Snapshot>> config_if_any(const Context& context);
+
 // The same, but of the file that the running gateway has, if one runs.
 Result<std::shared_ptr<const config::Snapshot>> load_live_config(const Context& context);
 
@@ -44,9 +47,14 @@ Result<std::vector<store::RuleRow>> added_rules(const Context& context);
 
 // Makes the home's config, unless it has one.
 Result<> provide_config(const Home& home);
+// A home with no vault finds its store only by its config. So one that has none of its own gets a
+// link to the one that --config names, and later commands need no flag.
+Result<> link_config(const Context& context);
 // Makes what the home lacks, and overwrites nothing. Returns whether it made anything.
 Result<bool> set_up_home(const Context& context);
 
 Result<> require_home(const Context& context);
+// Whether the home has no vault, and a config with `central`.
+Result<bool> is_a_launchers(const Context& context);
 
 }  // namespace exeat::cli

@@ -104,6 +104,11 @@ Result<int> vault_rotate_key(const Context& context);
 Result<int> vault_back_up(const Context& context, const std::string& file);
 Result<int> vault_restore(const Context& context, const std::string& file);
 
+Result<int> store_status(const Context& context);
+Result<int> store_retire(const Context& context, const std::string& gateway);
+// To the config's `store` if `url` is empty.
+Result<int> store_migrate(const Context& context, const std::string& url);
+
 Result<int> login(const Context& context, const LoginOptions& options);
 Result<int> grant(const Context& context, const GrantOptions& options);
 Result<int> grants_list(const Context& context);

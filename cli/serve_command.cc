@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "admin/outpost/outpost.h"
 #include "admin/server.h"
 #include "base/ascii.h"
 #include "base/diagnostics.h"
@@ -23,6 +24,7 @@ using gateway::Gateway;
 
 // Long enough that a script's next `exeat run` finds the gateway still there.
 constexpr std::chrono::seconds kIdleLifetime{5};
+constexpr Duration kNoticeInAFleet{3000};
 
 void tune_process() {
   rlimit descriptors{};
@@ -60,48 +62,54 @@ class Signals : Pinned {
     return UniqueFd(signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
   }
 
-  Signals(gateway::EventLoop& loop, Gateway& gateway, int fd)
-      : gateway_(gateway), watch_(loop, fd, [this, fd] { receive(fd); }) {
+  Signals(gateway::EventLoop& loop, int fd, std::function<void()> reload,
+          std::function<void()> stop)
+      : watch_(loop, fd, [fd, reload = std::move(reload), stop = std::move(stop)] {
+          signalfd_siginfo signal{};
+          if (read(fd, &signal, sizeof signal) != sizeof signal) return;
+          signal.ssi_signo == SIGHUP ? reload() : stop();
+        }) {
     watch_.want_read(true);
   }
 
  private:
-  void receive(int fd) {
-    signalfd_siginfo signal{};
-    if (read(fd, &signal, sizeof signal) != sizeof signal) return;
-    if (signal.ssi_signo != SIGHUP) {
-      return gateway_.drain(gateway_.is_draining() ? Duration(0)
-                                                   : gateway_.config().timeouts.drain);
-    }
-    const Result<> reloaded = gateway_.reload("SIGHUP");
-    report(reloaded ? fmt::format("revision {} is live", gateway_.config().revision)
-                    : "the running config stays: " + reloaded.error().message);
-  }
-
-  Gateway& gateway_;
   gateway::Watch watch_;
 };
 
 class IdleExit : Pinned {
  public:
-  IdleExit(gateway::EventLoop& loop, Gateway& gateway, const admin::Server& server)
-      : gateway_(gateway), server_(server), timer_(loop, [this] { check(); }) {
+  IdleExit(gateway::EventLoop& loop, std::function<bool()> is_busy, std::function<void()> stop)
+      : is_busy_(std::move(is_busy)), stop_(std::move(stop)), timer_(loop, [this] { check(); }) {
     check();
   }
 
  private:
   void check() {
     const Instant now = Instant::clock::now();
-    if (server_.has_callers() || gateway_.sandboxes().any_launched()) busy_at_ = now;
-    if (now - busy_at_ >= kIdleLifetime) return gateway_.drain(Duration(0));
+    if (is_busy_()) busy_at_ = now;
+    if (now - busy_at_ >= kIdleLifetime) return stop_();
     timer_.start(Duration(250));
   }
 
-  Gateway& gateway_;
-  const admin::Server& server_;
+  std::function<bool()> is_busy_;
+  std::function<void()> stop_;
   gateway::Timer timer_;
   Instant busy_at_ = Instant::clock::now();
 };
+
+void reload_on_signal(Gateway& gateway) {
+  const Result<> reloaded = gateway.reload("SIGHUP");
+  report(reloaded ? fmt::format("revision {} is live", gateway.config().revision)
+                  : "the running config stays: " + reloaded.error().message);
+}
+
+void stop_on_signal(Gateway& gateway) {
+  if (gateway.is_draining()) return gateway.drain(Duration(0));
+  const config::Timeouts& timeouts = gateway.config().timeouts;
+  const bool has_peers = gateway.follower() != nullptr && gateway.follower()->others() > 0;
+  gateway.give_notice(timeouts.notice.value_or(has_peers ? kNoticeInAFleet : Duration()),
+                      timeouts.drain);
+}
 
 // Closing standard error is what tells `exeat run` that the start is over.
 Result<> detach(const Home& home) {
@@ -124,6 +132,30 @@ Result<std::optional<gateway::HomeLock>> take_over(const Context& context, bool 
   }
 }
 
+Result<int> serve_as_outpost(const Context& context, gateway::HomeLock lock, int signal_fd,
+                             bool on_demand) {
+  gateway::EventLoop loop;
+  const auto config = EXEAT_TRY(load_config(context));
+  const auto outpost = EXEAT_TRY(admin::Outpost::open(loop, std::move(lock), config, on_demand));
+  wipe_environment();
+  const auto stop = [&loop] { loop.stop(); };
+  const auto reload = [&outpost] {
+    const Result<> reloaded = outpost->reload();
+    report(reloaded ? "the config is live"
+                    : "the running config stays: " + reloaded.error().message);
+  };
+  const Signals signals(loop, signal_fd, reload, stop);
+  std::optional<IdleExit> idle_exit;
+  if (on_demand) {
+    idle_exit.emplace(loop, [&outpost] { return outpost->is_busy(); }, stop);
+    EXEAT_TRY(detach(context.home));
+  } else {
+    report("ready");
+  }
+  loop.run();
+  return kSuccess;
+}
+
 }  // namespace
 
 Result<int> serve(const Context& context, const ServeOptions& options) {
@@ -131,9 +163,13 @@ Result<int> serve(const Context& context, const ServeOptions& options) {
   EXEAT_TRY(require_home(context));
   std::optional<gateway::HomeLock> lock = EXEAT_TRY(take_over(context, options.on_demand));
   if (!lock) return kSuccess;
+  EXEAT_TRY(link_config(context));
 
   const UniqueFd signal_fd = Signals::intercept();
   if (!signal_fd) return fail("cannot watch for signals: {}; raise ulimit -n", errno_text(errno));
+  if (EXEAT_TRY(is_a_launchers(context))) {
+    return serve_as_outpost(context, std::move(*lock), signal_fd.get(), options.on_demand);
+  }
   gateway::EventLoop loop;
   const auto role = options.on_demand ? Gateway::Role::kOnDemand : Gateway::Role::kServer;
   const auto gateway =
@@ -141,11 +177,15 @@ Result<int> serve(const Context& context, const ServeOptions& options) {
   admin::Self self = admin::Self::of(context.home, context.config_file);
   wipe_environment();
   const auto server = EXEAT_TRY(admin::Server::open(loop, *gateway, std::move(self)));
-  Signals signals(loop, *gateway, signal_fd.get());
+  const Signals signals(
+      loop, signal_fd.get(), [&] { reload_on_signal(*gateway); },
+      [&] { stop_on_signal(*gateway); });
 
   std::optional<IdleExit> idle_exit;
   if (options.on_demand) {
-    idle_exit.emplace(loop, *gateway, *server);
+    idle_exit.emplace(
+        loop, [&] { return server->has_callers() || gateway->sandboxes().any_launched(); },
+        [&] { gateway->drain(Duration(0)); });
     EXEAT_TRY(detach(context.home));
   } else {
     for (const config::Listener& listener : gateway->config().listeners) {

@@ -51,6 +51,18 @@ void add_whole_vault_commands(CommandTree& tree, VaultOptions& options) {
       ->required();
 }
 
+void add_store_commands(CommandTree& tree, VaultOptions& options) {
+  CLI::App& store = tree.group("store", "Where the state is kept, and the gateways that share it");
+  tree.command(store, "status", "Show the store and its gateways", store_status);
+  tree.command(store, "migrate", "Move this home's vault.db to PostgreSQL",
+               with(store_migrate, options.word))
+      .add_option("url,--to", options.word, "The database (default: the config's `store`)");
+  tree.command(store, "retire", "Say that a gateway is gone for good",
+               with(store_retire, options.word))
+      .add_option("gateway", options.word, "Its id")
+      ->required();
+}
+
 void add_credential_commands(CommandTree& tree, VaultOptions& options) {
   CLI::App& sign_in = tree.command(tree.root(), "login", "Sign in for an OAuth credential",
                                    with(login, options.login));
@@ -81,6 +93,7 @@ void add_credential_commands(CommandTree& tree, VaultOptions& options) {
 void add_vault_commands(CommandTree& tree, VaultOptions& options) {
   add_secret_commands(tree, options);
   add_whole_vault_commands(tree, options);
+  add_store_commands(tree, options);
   add_credential_commands(tree, options);
 }
 

@@ -7,6 +7,7 @@
 #include "config/cookbook.h"
 #include "config/credentials.h"
 #include "config/examples.h"
+#include "config/fleet.h"
 #include "config/inspection.h"
 #include "config/issuers.h"
 #include "config/network.h"
@@ -36,8 +37,8 @@ Result<> check_version(const Node& root) {
 }
 
 Result<Timeouts> read_timeouts(const Node& section) {
-  EXEAT_TRY(section.check_keys(
-      {"connect", "silence", "head", "idle", "tunnel", "half_closed", "drain", "provider"}));
+  EXEAT_TRY(section.check_keys({"connect", "silence", "head", "idle", "tunnel", "half_closed",
+                                "notice", "drain", "provider"}));
   Timeouts timeouts;
   for (const auto& [key, timeout] : {std::pair{"connect", &timeouts.connect},
                                      {"silence", &timeouts.silence},
@@ -48,6 +49,10 @@ Result<Timeouts> read_timeouts(const Node& section) {
                                      {"drain", &timeouts.drain},
                                      {"provider", &timeouts.provider}}) {
     if (const Node* const node = section.find(key)) *timeout = EXEAT_TRY(node->duration());
+  }
+  if (const Node* const notice = section.find("notice")) {
+    const std::string spelled = EXEAT_TRY(notice->text());  // It may be zero.
+    timeouts.notice = EXEAT_TRY(notice->locate(parse_duration(spelled)));
   }
   return timeouts;
 }
@@ -105,11 +110,15 @@ Result<> read_sections(const Node& root, Snapshot& snapshot) {
   EXEAT_TRY(check_version(root));
   EXEAT_TRY(root.check_keys({"version", "workers", "listen", "origins", "timeouts", "vault", "ca",
                              "secrets", "credentials", "canaries", "profiles", "issuers",
-                             "approvals", "audit"}));
+                             "approvals", "audit", "store", "central"}));
   const std::string folder = parent_folder(snapshot.file);
   const std::string file_name = snapshot.file.substr(snapshot.file.rfind('/') + 1);
   if (const Node* const workers = root.find("workers")) {
     snapshot.workers = EXEAT_TRY(workers->number(1, kMaxWorkers));
+  }
+  snapshot.central = EXEAT_TRY(read_central(root, folder));
+  if (const Node* const store = root.find("store")) {
+    snapshot.store = EXEAT_TRY(read_store(*store, folder));
   }
   snapshot.origins = EXEAT_TRY(read_origins(root.part("origins"), folder));
   snapshot.timeouts = EXEAT_TRY(read_timeouts(root.part("timeouts")));

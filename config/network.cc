@@ -71,13 +71,57 @@ Result<> read_dns(const Node& node, Listener& listener) {
       "'dns' gives out IPv4 addresses, and must have one itself; write it like 127.0.0.1:5353");
 }
 
+Result<std::string> read_roots(const Node& node, std::string_view folder) {
+  const std::string path = EXEAT_TRY(node.path(folder));
+  std::string pem = EXEAT_TRY(node.locate(read_file(path, kMaxCaFileBytes)));
+  const Result<> checked = tls::check_certificates(pem);
+  if (!checked) return node.error("{}: {}", path, checked.error().message);
+  return pem;
+}
+
+Result<> read_listener_tls(const Node& node, std::string_view folder, Listener& listener) {
+  listener.identity = EXEAT_TRY(read_key_pair(node, folder));
+  if (const Node* const roots = node.find("client_ca")) {
+    listener.client_roots = EXEAT_TRY(read_roots(*roots, folder));
+  }
+  const bool needs_it = !listener.identity.key_file.empty() || !listener.client_roots.empty();
+  const Node* const tls = node.find("tls");
+  listener.is_secure = tls != nullptr ? EXEAT_TRY(tls->flag()) : needs_it;
+  if (needs_it && !listener.is_secure) {
+    return tls->error("'certificate' and 'client_ca' need TLS; remove them, or 'tls: false'");
+  }
+  if (listener.is_secure && listener.mode != Listener::Mode::kProxy) {
+    return node.error(
+        "a transparent listener's clients speak TLS to their origins, not to it; write 'mode: "
+        "proxy', or remove 'tls', 'certificate' and 'client_ca'");
+  }
+  return {};
+}
+
+Result<std::vector<IpRange>> read_balancers(const Node& node) {
+  std::vector<IpRange> balancers;
+  for (const Node& item : node.items()) {
+    const std::string text = EXEAT_TRY(item.text());
+    const std::optional<IpRange> range = IpRange::parse(trim(text));
+    if (!range || range->bits == 0) {
+      return item.error(
+          "whoever sends a PROXY header can pose as any address, so '{}' will not do; name the "
+          "balancers, like [10.0.0.5, 10.1.0.0/24]",
+          printable(text));
+    }
+    balancers.push_back(*range);
+  }
+  return balancers;
+}
+
 Result<Listener> read_listener(const Node& node, const Snapshot& snapshot) {
   if (node.kind == Node::Kind::kText) {
     return node.error(
         "a listener has keys; write it like "
         "'- {{mode: proxy, address: \"127.0.0.1:8080\"}}'");
   }
-  EXEAT_TRY(node.check_keys({"mode", "address", "profile", "identity", "dns"}));
+  EXEAT_TRY(node.check_keys({"mode", "address", "profile", "identity", "dns", "tls", "certificate",
+                             "key", "client_ca", "proxy_protocol"}));
   Listener listener;
   if (const Node* const mode = node.find("mode")) listener.mode = EXEAT_TRY(read_mode(*mode));
   const Node* const address = EXEAT_TRY(node.require("address"));
@@ -92,6 +136,8 @@ Result<Listener> read_listener(const Node& node, const Snapshot& snapshot) {
     EXEAT_TRY(read_identity(*identity, listener));
   }
   if (const Node* const dns = node.find("dns")) EXEAT_TRY(read_dns(*dns, listener));
+  EXEAT_TRY(read_listener_tls(node, parent_folder(snapshot.file), listener));
+  listener.balancers = EXEAT_TRY(read_balancers(node.part("proxy_protocol")));
   return listener;
 }
 
@@ -107,25 +153,13 @@ Result<Service> read_service(const Node& node, std::string_view folder) {
   Service service{.mode = is_api ? Service::Mode::kApi : Service::Mode::kMetrics};
   const Node* const address = EXEAT_TRY(node.require("address"));
   service.address = EXEAT_TRY(read_listen_address(*address));
-  if (node.find("certificate") == nullptr && node.find("key") == nullptr) return service;
-  const Node* const certificate = EXEAT_TRY(node.require("certificate"));
-  const Node* const key = EXEAT_TRY(node.require("key"));
-  service.certificate_file = EXEAT_TRY(certificate->path(folder));
-  service.key_file = EXEAT_TRY(key->path(folder));
+  service.identity = EXEAT_TRY(read_key_pair(node, folder));
   return service;
 }
 
 bool collide(const SocketAddress& a, const SocketAddress& b) {
   if (a.port != b.port || a.ip.is_v4() != b.ip.is_v4()) return false;
   return a.ip == b.ip || a.ip.is_unspecified() || b.ip.is_unspecified();
-}
-
-Result<std::string> read_roots(const Node& node, std::string_view folder) {
-  const std::string path = EXEAT_TRY(node.path(folder));
-  std::string pem = EXEAT_TRY(node.locate(read_file(path, kMaxCaFileBytes)));
-  const Result<> checked = tls::check_certificates(pem);
-  if (!checked) return node.error("{}: {}", path, checked.error().message);
-  return pem;
 }
 
 Result<> add_address(const Node& member, Origins& origins) {
@@ -141,6 +175,16 @@ Result<> add_address(const Node& member, Origins& origins) {
 }
 
 }  // namespace
+
+Result<KeyPair> read_key_pair(const Node& node, std::string_view folder) {
+  KeyPair pair;
+  if (node.find("certificate") == nullptr && node.find("key") == nullptr) return pair;
+  const Node* const certificate = EXEAT_TRY(node.require("certificate"));
+  const Node* const key = EXEAT_TRY(node.require("key"));
+  pair.certificate_file = EXEAT_TRY(certificate->path(folder));
+  pair.key_file = EXEAT_TRY(key->path(folder));
+  return pair;
+}
 
 Result<> read_listeners(const Node& section, Snapshot& snapshot) {
   std::vector<SocketAddress> taken;

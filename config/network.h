@@ -13,5 +13,6 @@ Result<> read_listeners(const Node& section, Snapshot& snapshot);
 
 // The `origins` section of the config in `folder`.
 Result<Origins> read_origins(const Node& section, std::string_view folder);
+Result<KeyPair> read_key_pair(const Node& node, std::string_view folder);
 
 }  // namespace exeat::config

@@ -2,10 +2,22 @@
 
 #include <algorithm>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "config/node.h"
 
 namespace exeat::config {
+
+Result<Secret> KeyPair::read() const {
+  constexpr size_t kMaxPemBytes = size_t{1} << 20U;
+  const std::string chain = EXEAT_TRY(read_file(certificate_file, kMaxPemBytes));
+  const Secret key = Secret::take(EXEAT_TRY(read_file(key_file, kMaxPemBytes)));
+  return Secret::join({chain, "\n", key.reveal()});
+}
+
+Error KeyPair::blame(const Error& error) const {
+  return fail("the pair of {} and {} {}", certificate_file, key_file, error.message);
+}
 
 bool OutboundProxy::carries(const Host& host) const {
   if (const std::optional<IpAddress> ip = host.address()) {

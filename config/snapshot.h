@@ -16,10 +16,24 @@
 #include "inspect/detectors.h"
 #include "policy/decision.h"
 #include "policy/packages.h"
+#include "store/fleet.h"
 #include "vault/broker/recipe.h"
 #include "vault/master_key.h"
 
 namespace exeat::config {
+
+// Keys `certificate` and `key`. Both are empty, or neither.
+struct KeyPair {
+  std::string certificate_file;
+  std::string key_file;
+
+  // Both files, as they are now, one after the other.
+  Result<Secret> read() const;
+  // For an error that says what is wrong with them.
+  Error blame(const Error& error) const;
+
+  bool operator==(const KeyPair&) const = default;
+};
 
 struct Listener {
   enum class Mode : uint8_t { kProxy, kTransparent };
@@ -32,6 +46,14 @@ struct Listener {
   bool is_one_sandbox = false;
   // Where a transparent listener's sandboxes ask for names.
   std::optional<SocketAddress> dns;
+  // Key `tls`: whether clients speak TLS to the listener itself. Without an `identity`, the
+  // gateway's CA signs its certificate.
+  bool is_secure = false;
+  KeyPair identity;
+  // The PEM text of `client_ca`. If there is any, a client must show a certificate under it.
+  std::string client_roots;
+  // Key `proxy_protocol`: those who say whose a connection is.
+  std::vector<IpRange> balancers;
 
   bool operator==(const Listener&) const = default;
 };
@@ -43,8 +65,26 @@ struct Service {
   Mode mode = Mode::kApi;
   SocketAddress address;
   // For kApi. Without them, the gateway's CA signs its certificate.
-  std::string certificate_file;
-  std::string key_file;
+  KeyPair identity;
+};
+
+// Key `store`.
+struct StoreSettings {
+  // Absent for the home's own vault.db.
+  std::optional<store::PostgresAddress> postgres;
+  // How long known sandboxes go on without the database.
+  Duration grace = std::chrono::seconds(30);
+
+  bool operator==(const StoreSettings&) const = default;
+};
+
+// Key `central`: the gateways that a home with none of its own sends its sandboxes through.
+struct Central {
+  Url api;
+  Url proxy;
+  std::string token_file;
+  // For a listener with a `client_ca`.
+  KeyPair identity;
 };
 
 struct Webhook {
@@ -108,7 +148,8 @@ struct Timeouts {
   // As `silence`, for a tunnel or a WebSocket; and for one of which one direction has ended.
   Duration tunnel = std::chrono::hours(12);
   Duration half_closed = std::chrono::minutes(1);
-  // Open exchanges after SIGTERM.
+  // After SIGTERM: for balancers to turn elsewhere, and then for open exchanges.
+  std::optional<Duration> notice;
   Duration drain = std::chrono::seconds(30);
   // One call for a token, a secret or an issuer's keys, and a source's command.
   Duration provider = std::chrono::seconds(30);
@@ -203,6 +244,8 @@ struct Snapshot {
   uint32_t workers = 0;
   std::vector<Listener> listeners;
   std::vector<Service> services;
+  StoreSettings store;
+  std::optional<Central> central;
   ApprovalSettings approvals;
   AuditSettings audit;
   Origins origins;

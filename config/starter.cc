@@ -10,6 +10,9 @@ version: 1
 listen:
   - {mode: proxy, address: "127.0.0.1:8080"}
 
+# Gateways that name one database act as one. `exeat store migrate` moves this home there.
+#store: postgres://exeat@db.example.com/exeat?sslmode=verify-full
+
 # How a secret is put on a request, and the only hosts that it may go to.
 # Store each value with `exeat secret set NAME`; none belongs in this file.
 credentials:

@@ -51,6 +51,12 @@ Denial audit_unavailable() {
           "operator has mended that."};
 }
 
+Denial gate_is_shut() {
+  return {Reason::kStoreUnavailable,
+          "was stopped, because the gateway has been without its database for too long. Traffic "
+          "resumes when that is back."};
+}
+
 Denial mark_not_stored(const Error& error) {
   return {Reason::kStoreUnavailable,
           "was stopped: its answer marks this sandbox, and the gateway cannot write that down. An "

@@ -57,6 +57,7 @@ struct Denial {
 };
 
 Denial audit_unavailable();
+Denial gate_is_shut();
 Denial mark_not_stored(const Error& error);
 Denial malformed_request(std::string_view cause);
 Denial malformed_answer(std::string_view cause);

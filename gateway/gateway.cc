@@ -1,5 +1,6 @@
 #include "gateway/gateway.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/diagnostics.h"
@@ -24,6 +25,8 @@ std::string_view key_that_needs_a_restart(const config::Snapshot& running,
   if (running.workers != next.workers) return "workers";
   if (running.master_key != next.master_key) return "vault";
   if (running.ca != next.ca) return "ca";
+  if (running.store != next.store) return "store";
+  if (next.central) return "central";
   return {};
 }
 
@@ -33,8 +36,16 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
                                                const std::string& config_file,
                                                const vault::PassphraseReader& passphrase) {
   auto config = EXEAT_TRY(config::load(config_file));
+  if (config->central) {
+    return fail("a config with `central` is for a home with no vault; set EXEAT_HOME to another");
+  }
   Keep keep = EXEAT_TRY(Keep::open(std::move(lock), *config, passphrase));
   Listeners listeners = EXEAT_TRY(listeners_for(role, {}, *config));
+  // Before anything is read, so that no change falls between the two.
+  std::unique_ptr<store::Subscription> subscription;
+  if (store::Fleet* const fleet = keep.store->fleet(); fleet != nullptr && role != Role::kOffline) {
+    subscription = EXEAT_TRY(fleet->subscribe(kBodyKeyOwner));
+  }
   StoredAuthorities authorities = EXEAT_TRY(establish_authorities(*keep.vault, config->ca));
   const audit::Key key = EXEAT_TRY(establish_audit_key(*keep.vault));
   auto log = EXEAT_TRY(open_log(keep.lock.home(), key, config->audit.log));
@@ -44,15 +55,28 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
   auto gateway = std::make_unique<Gateway>(
       loop, role,
       Parts{std::move(config), std::move(keep), std::move(authorities), std::move(log)});
-  EXEAT_TRY(gateway->registry_.load());
-  EXEAT_TRY(gateway->grants_.load());
-  EXEAT_TRY(gateway->api_tokens_.load());
-  EXEAT_TRY(gateway->budget_saver_.load());
-  gateway->rulebook_.watch_expiry();
-  gateway->sandboxes_.sweep();
-  EXEAT_TRY(gateway->rotation_.hand_over_when_due());
-  if (role != Role::kOffline) EXEAT_TRY(gateway->start(std::move(listeners)));
+  EXEAT_TRY(gateway->load());
+  if (role != Role::kOffline) {
+    EXEAT_TRY(gateway->start(std::move(listeners), std::move(subscription)));
+  }
+  malloc_trim(0);  // The rows of many sandboxes take more room than what is kept of them.
   return gateway;
+}
+
+Result<> Gateway::load() {
+  if (seat_.fleet != nullptr) {
+    EXEAT_TRY(seat_.claim(seat_.describe(*config_, *log_)));
+    is_seated_ = true;
+    EXEAT_TRY(custody_.holds().hand_over());
+  }
+  EXEAT_TRY(registry_.load());
+  EXEAT_TRY(grants_.load());
+  EXEAT_TRY(api_tokens_.load());
+  EXEAT_TRY(budget_saver_.catch_up(nullptr));
+  if (seat_.fleet != nullptr) EXEAT_TRY(approvals_.catch_up(nullptr));
+  rulebook_.watch_expiry();
+  sandboxes_.sweep();
+  return rotation_.hand_over_when_due();
 }
 
 Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
@@ -61,44 +85,50 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
       config_(std::move(parts.config)),
       keep_(std::move(parts.keep)),
       log_(std::move(parts.log)),
-      custody_(*log_, *keep_.vault),
-      brokerage_(*keep_.vault, *log_, workers_),
+      seat_(Seat::of(*keep_.store, *log_)),
+      custody_(*log_, *keep_.vault, seat_),
+      brokerage_(*keep_.vault, seat_, *log_, workers_),
       registry_(*keep_.store, config_),
       name_saver_(loop, registry_),
-      grants_(loop, *keep_.store, registry_, *log_, workers_),
-      sandboxes_(loop, keep_.lock.home(), registry_, *keep_.vault, brokerage_.broker(), grants_,
-                 *log_, workers_),
+      grants_(loop, *keep_.store, seat_, registry_, *log_, workers_),
+      sandboxes_(loop, {keep_.lock.home(), seat_, registry_, *keep_.vault, brokerage_.broker(),
+                        grants_, *log_, workers_}),
       secrets_(loop, {*keep_.store, *keep_.vault, brokerage_.broker(), registry_, *log_, workers_}),
       rotation_(loop, std::move(parts.authorities), keep_, *log_, workers_),
       rulebook_(loop, *keep_.store, registry_, *log_, workers_),
       webhook_(brokerage_.broker()),
-      approvals_(registry_, rulebook_, *log_, webhook_),
+      approvals_(
+          registry_, rulebook_, *log_, webhook_,
+          seat_.fleet != nullptr ? std::make_unique<ApprovalBoard>(seat_, *keep_.vault) : nullptr),
       api_tokens_(*keep_.store, *log_),
       budget_saver_(loop, *keep_.store, registry_),
       traffic_(loop, workers_),
       drain_timer_(loop, [this] { check_drained(); }) {}
 
 Gateway::~Gateway() {
+  if (follower_) follower_->stop();
   brokerage_.stop();
   secrets_.save_uses();
   workers_.stop();
+  budget_saver_.save_all();
   approvals_.withdraw_all();
   custody_.stop_writing();
-  if (!started_) return;
-  Result<> closed = record_self("stopped");
-  // Now, so that the sinks get the last checkpoint.
-  if (closed) closed = log_->close();
+  // Now, so that the sinks and the fleet get the last checkpoint.
+  Result<> closed = started_ ? record_self("stopped") : Result<>();
+  if (closed && (started_ || is_seated_)) closed = log_->close();
   if (!closed) report(closed.error().message);
+  if (is_seated_) leave_fleet();
   custody_.stop_shipping();
 }
 
-Result<> Gateway::start(Listeners listeners) {
+Result<> Gateway::start(Listeners listeners, std::unique_ptr<store::Subscription> subscription) {
   EXEAT_TRY(rotation_.watch_expiry());
   EXEAT_TRY(record_self("started"));
   started_ = true;
   EXEAT_TRY(workers_.start({config_->workers, *log_, custody_.bodies(), brokerage_.broker(),
                             brokerage_.issuer_keys(), authorities().signer, registrar()}));
   brokerage_.configure(config_, EXEAT_TRY(origin_trust(*config_)));
+  if (subscription) EXEAT_TRY(follow(std::move(subscription)));
   EXEAT_TRY(resume_tokens());
   return apply(config_, std::move(listeners), "gateway");
 }
@@ -106,7 +136,10 @@ Result<> Gateway::start(Listeners listeners) {
 Result<> Gateway::resume_tokens() {
   return brokerage_.broker().resume([this](const std::string& id) {
     const Result<Registry::Entry*> entry = registry_.find(id);
-    return entry && !(*entry)->row.ended;
+    if (entry || seat_.fleet == nullptr) return entry && !(*entry)->row.ended;
+    // It may be newer than what we have heard.
+    const auto stored = seat_.fleet->sandboxes_among({id});
+    return !stored || !stored->empty();
   });
 }
 
@@ -154,6 +187,7 @@ Result<> Gateway::apply(std::shared_ptr<const config::Snapshot> config, Listener
   if (started_) brokerage_.configure(config, trust);
   if (started_) custody_.configure(config, trust, role_ == Role::kServer);
   config_ = std::move(config);
+  if (follower_) follower_->set_revision(config_->revision);
   std::vector<Standing> standings;
   for (const Registry::Entry* entry : registry_.entries()) standings.push_back(entry->standing);
   configure_workers(trust, standings);
@@ -185,11 +219,16 @@ Result<> Gateway::rotate_authority(Duration overlap, std::string_view actor) {
   }
   Result<> announced = rotation_.announce(overlap, actor);
   // Even after a failure the new CA may be in the vault, and it must vouch for no origin.
+  EXEAT_TRY(renew_trust());
+  return announced;
+}
+
+Result<> Gateway::renew_trust() {
   const auto trust = EXEAT_TRY(origin_trust(*config_));
   if (started_) brokerage_.configure(config_, trust);
   if (started_) custody_.configure(config_, trust, role_ == Role::kServer);
   configure_workers(trust, {});
-  return announced;
+  return {};
 }
 
 Result<std::shared_ptr<Login>> Gateway::start_login(Login::Wish wish) {
@@ -198,6 +237,12 @@ Result<std::shared_ptr<Login>> Gateway::start_login(Login::Wish wish) {
 }
 
 Result<> Gateway::rotate_master_key(const Secret& given, std::string_view actor) {
+  if (const size_t others = EXEAT_TRY(seat_.others()).size(); others > 0) {
+    return fail(
+        "the other gateways hold the old key, and {} of them run; stop those, rotate, and start "
+        "them with the new one",
+        others);
+  }
   EXEAT_TRY(keep_.rotate_key(*config_, given));
   audit::Batch batch;
   batch.add("vault").text("action", "key_rotated").text("actor", actor);
@@ -228,6 +273,13 @@ Result<> Gateway::record_self(std::string_view action) {
   audit::Batch batch;
   batch.add("gateway").text("action", action).text("version", version()).number("pid", getpid());
   return log_->append(batch);
+}
+
+void Gateway::give_notice(Duration notice, Duration limit) {
+  has_given_notice_ = true;
+  if (notice == Duration(0)) return drain(limit);
+  workers_.give_notice();
+  notice_timer_.emplace(loop_, [this, limit] { drain(limit); }).start(notice);
 }
 
 void Gateway::drain(Duration limit) {

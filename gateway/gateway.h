@@ -19,6 +19,7 @@
 #include "gateway/control/secrets.h"
 #include "gateway/control/traffic.h"
 #include "gateway/custody/custody.h"
+#include "gateway/fleet/follower.h"
 
 namespace exeat::gateway {
 
@@ -83,12 +84,29 @@ class Gateway : Pinned {
   // As Rotation::announce. A CA that the config imports is not ours to replace.
   Result<> rotate_authority(Duration overlap, std::string_view actor);
 
+  // gateway_fleet.cc
+  const Seat& seat() const { return seat_; }
+  // Null unless it serves in a fleet.
+  const Follower* follower() const { return follower_ ? &*follower_ : nullptr; }
+  // As Follower's; at once without a fleet.
+  void when_heard(std::function<void()> done);
+  // As Registrar::mark.
+  void mark(const std::string& id, policy::Marks marks, const Cause& cause,
+            const Follower::Done& done);
+  // Says that a gateway will not be back, so that nobody misses it. Gives its row as it is then.
+  Result<store::MemberRow> retire(const store::MemberRow& member, std::string_view actor);
+
+  // Fails its readiness, and so gives balancers `notice` to send connections elsewhere. Then it
+  // drains.
+  void give_notice(Duration notice, Duration limit);
   // Takes no more connections, and stops the loop when the last exchange ends or `limit` passes.
   void drain(Duration limit);
-  bool is_draining() const { return drain_deadline_.has_value(); }
+  bool is_draining() const { return has_given_notice_ || drain_deadline_.has_value(); }
 
  private:
-  Result<> start(Listeners listeners);
+  Result<> load();
+  Result<> start(Listeners listeners, std::unique_ptr<store::Subscription> subscription);
+  Result<> renew_trust();
   Registrar registrar();
   Result<> try_reload(std::string_view actor);
   Result<> apply(std::shared_ptr<const config::Snapshot> config, Listeners listeners,
@@ -101,11 +119,17 @@ class Gateway : Pinned {
   Result<> resume_tokens();
   void check_drained();
 
+  // gateway_fleet.cc
+  Result<> follow(std::unique_ptr<store::Subscription> subscription);
+  Result<> act_on(const Follower::Tidings& tidings);
+  void leave_fleet();
+
   EventLoop& loop_;
   Role role_;
   std::shared_ptr<const config::Snapshot> config_;
   Keep keep_;
   std::unique_ptr<audit::Log> log_;
+  const Seat seat_;
   Custody custody_;
   Workers workers_;
   Brokerage brokerage_;
@@ -122,11 +146,15 @@ class Gateway : Pinned {
   ApiTokens api_tokens_;
   BudgetSaver budget_saver_;
   Traffic traffic_;
+  std::optional<Follower> follower_;
   Preparer prepare_services_;
   std::vector<config::Service> consoles_;
+  std::optional<Timer> notice_timer_;
   Timer drain_timer_;
   std::optional<Instant> drain_deadline_;
+  bool is_seated_ = false;
   bool started_ = false;
+  bool has_given_notice_ = false;
   bool last_reload_failed_ = false;
 };
 

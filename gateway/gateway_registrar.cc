@@ -27,14 +27,15 @@ Registrar Gateway::registrar() {
     loop_.post(
         [this, id, credential, done = std::move(done)] { done(grants_.spend(id, credential)); });
   };
+  registrar.watch_budgets = [this](std::shared_ptr<const Sandbox> sandbox) {
+    loop_.post([this, sandbox = std::move(sandbox)] { budget_saver_.watch(sandbox); });
+  };
   registrar.save_names = [this](const std::string& key) {
     loop_.post([this, key] { name_saver_.save(key); });
   };
   registrar.mark = [this](const std::string& id, policy::Marks marks, const Cause& cause,
                           auto done) {
-    loop_.post([this, id, marks, cause, done = std::move(done)] {
-      done(sandboxes_.mark(id, marks, cause));
-    });
+    loop_.post([this, id, marks, cause, done = std::move(done)] { mark(id, marks, cause, done); });
   };
   registrar.revoke = [this](const std::string& id, const Cause& cause) {
     loop_.post([this, id, cause] {

@@ -1,15 +1,25 @@
 #include "gateway/worker.h"
 
+#include <algorithm>
+
 namespace exeat::gateway {
+namespace {
+
+bool takes_away(const Standing& before, const Standing& now) {
+  return now.marks.has_both() || std::ranges::any_of(before.grants, [&now](const Grant& grant) {
+           return std::ranges::count(now.grants, grant.id, &Grant::id) == 0;
+         });
+}
+
+}  // namespace
 
 Worker::Worker(const Commons& commons)
     : keys_(commons.keys),
       keyrings_(loop_, commons.keys),
       leaves_(loop_, commons.keys, commons.interceptor),
       recorder_(loop_, commons.log, [this] { cut_all(audit_unavailable()); }),
-      services_{loop_,      keyrings_,        uses_,
-                recorder_,  counters_,        pools_,
-                exchanges_, commons.captures, commons.registrar},
+      services_{loop_,      keyrings_,        uses_,        recorder_,        counters_, pools_,
+                exchanges_, commons.captures, commons.gate, commons.registrar},
       reception_{.services = services_,
                  .roster = roster_,
                  .issuer_keys = commons.issuer_keys,
@@ -24,32 +34,38 @@ Worker::Worker(const Commons& commons)
 Worker::~Worker() { loop_.delete_retired(); }
 
 void Worker::configure(std::shared_ptr<const config::Snapshot> config,
-                       std::shared_ptr<const tls::OriginTrust> trust,
-                       std::span<const Standing> sandboxes) {
+                       std::shared_ptr<const tls::OriginTrust> trust, Standings sandboxes) {
   pools_.use(std::make_shared<Network>(loop_, keys_, config, std::move(trust)));
   services_.config = std::move(config);
   keyrings_.forget_all();
   amend(sandboxes);
 }
 
-void Worker::amend(std::span<const Standing> sandboxes) {
-  for (const Standing& standing : sandboxes) roster_.update(standing);
+void Worker::amend(Standings sandboxes) {
+  for (const auto& standing : sandboxes) roster_.update(standing);
   for (Exchange* const exchange : exchanges_.members()) exchange->review();
   for (Exchange* const exchange : exchanges_.members()) exchange->renew_keyring(nullptr);
 }
 
-void Worker::update(const Standing& standing) {
-  const std::shared_ptr<const Standing> known = roster_.find(standing.sandbox->key);
-  const bool has_lost_a_grant = known && known->grants.size() > standing.grants.size();
-  roster_.update(standing);
-  if (standing.end_reason.empty() && !standing.marks.has_both() && !has_lost_a_grant) return;
-  for (Exchange* const exchange : exchanges_.members()) exchange->review();
-  if (standing.end_reason.empty()) return;
-  for (ClientConnection* const connection : connections_.members()) {
-    if (connection->belongs_to(*standing.sandbox)) connection->expel();
+void Worker::update(Standings sandboxes) {
+  bool may_cut = false;
+  std::vector<const Sandbox*> ended;
+  for (const auto& standing : sandboxes) {
+    const Standing* const known = roster_.peek(standing->sandbox->key);
+    const bool has_ended = known != nullptr && !standing->end_reason.empty();
+    if (has_ended) ended.push_back(standing->sandbox.get());
+    may_cut = may_cut || has_ended || (known != nullptr && takes_away(*known, *standing));
+    roster_.update(standing);
   }
-  pools_.shut_down_pools_of(*standing.sandbox);
-  recorder_.settle();
+  if (!may_cut) return;
+  for (Exchange* const exchange : exchanges_.members()) exchange->review();
+  for (const Sandbox* const sandbox : ended) {
+    for (ClientConnection* const connection : connections_.members()) {
+      if (connection->belongs_to(*sandbox)) connection->expel();
+    }
+    pools_.shut_down_pools_of(*sandbox);
+  }
+  if (!ended.empty()) recorder_.settle();
 }
 
 void Worker::forget(const Standing& standing) {
@@ -100,6 +116,7 @@ void Worker::close() {
 void Worker::beat() {
   last_beat_ = Instant::clock::now();
   heart_.start(std::chrono::seconds(1));
+  if (!services_.gate.is_open()) cut_all(gate_is_shut());
 }
 
 void Worker::cut_all(const Denial& denial) {

@@ -19,12 +19,15 @@ class Worker : Pinned {
   struct Commons {
     audit::Log& log;
     CaptureSink& captures;
+    const Gate& gate;
     KeyHolder& keys;
     IssuerKeys& issuer_keys;
     const tls::Interceptor& interceptor;
     size_t max_strangers;
     Registrar registrar;
   };
+
+  using Standings = std::span<const std::shared_ptr<const Standing>>;
 
   explicit Worker(const Commons& commons);
   ~Worker();
@@ -36,11 +39,10 @@ class Worker : Pinned {
 
   // Comes before any traffic. Exchanges that are open are judged again.
   void configure(std::shared_ptr<const config::Snapshot> config,
-                 std::shared_ptr<const tls::OriginTrust> trust,
-                 std::span<const Standing> sandboxes);
+                 std::shared_ptr<const tls::OriginTrust> trust, Standings sandboxes);
   // For sandboxes whose rules have changed while the config has not.
-  void amend(std::span<const Standing> sandboxes);
-  void update(const Standing& standing);
+  void amend(Standings sandboxes);
+  void update(Standings sandboxes);
   void forget(const Standing& standing);
   // Open exchanges go on, and are scanned for the new secrets as soon as those are unsealed.
   void forget_secrets(const std::set<SecretRef>& secrets);
@@ -54,6 +56,9 @@ class Worker : Pinned {
   void stop_listening(const std::string& name) { listeners_.erase(name); }
   void adopt(UniqueFd socket, std::shared_ptr<const Door> door);
 
+  // From now on each connection closes after its next answer, which says so. Closing an idle one
+  // could cross a request.
+  void give_notice() { reception_.is_closing_up = true; }
   // Takes no more connections, and closes each after the requests that it has in flight.
   void drain();
   bool is_idle() const { return connections_.empty() && exchanges_.empty(); }

@@ -1,1 +1,1 @@
-exeat_folder(store USES base LINKS PkgConfig::sqlite3)
+exeat_folder(store USES base LINKS PkgConfig::sqlite3 PkgConfig::libpq)

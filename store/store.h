@@ -12,6 +12,7 @@
 #include "base/key_holder.h"
 #include "base/pinned.h"
 #include "base/result.h"
+#include "store/sql.h"
 
 namespace exeat::store {
 
@@ -29,7 +30,8 @@ struct MarkRow {
 struct SandboxRow {
   std::string id;
   std::string name;
-  // How its traffic is recognised: "token", "address", "jwt" or "launched".
+  // How its traffic is recognised: "token", "address", "jwt", "launched", or
+  // "remote" for one that a launcher on another host has booted.
   std::string kind;
   // What recognises it: the token's SHA-256, the listener and source address, the issuer and
   // subject, or the supervisor.
@@ -49,6 +51,8 @@ struct SandboxRow {
   std::string labels;
   // The value of the claim that chooses its profile.
   std::string profile_claim;
+  // For a launched one in a fleet: the gateway that serves it.
+  std::string gateway;
   std::vector<MarkRow> marks;
 };
 
@@ -63,6 +67,8 @@ struct GrantRow {
   // Whether it closes when a command ends.
   bool for_command = false;
   std::string actor;
+  // In a fleet: the gateway that opened it.
+  std::string gateway;
 };
 
 // A change to a profile's rules that is not in the config; see config/amendments.h.
@@ -102,6 +108,13 @@ struct BudgetRow {
   int64_t used = 0;
 };
 
+// What one gateway has added to a budget, or given back.
+struct Spending {
+  BudgetRow row;
+  // Absent for a quota that never begins anew.
+  std::optional<Duration> period;
+};
+
 // When a secret was last used, and by which sandbox.
 struct UseRow {
   SecretRef ref;
@@ -136,6 +149,8 @@ struct NewVersion {
   SealedRow row;
   // The versions before this one are dropped.
   uint32_t first_kept = 0;
+  // It is no operator's doing, so tokens that were made of the version before stay in use.
+  bool is_routine = false;
 };
 
 // A secret should have each version from `first` to `last`. Removing it moves `first` past `last`,
@@ -147,6 +162,8 @@ struct SecretHistory {
   std::vector<SealedRow> rows;
 };
 
+class Fleet;
+
 // Durable rows. A write that returned is on disk. Any thread may call.
 class Store : Pinned {
  public:
@@ -154,31 +171,40 @@ class Store : Pinned {
 
   // Oldest first.
   virtual Result<std::vector<SandboxRow>> sandboxes() = 0;
-  // Inserts, or replaces the row with this id. Marks are only added: one that is stored stays as
-  // it is until its sandbox is removed.
-  virtual Result<> put_sandbox(const SandboxRow& row) = 0;
+  // False if it is there, or if another gateway has just taken its name or its identity.
+  virtual Result<bool> add_sandbox(const SandboxRow& row) = 0;
+  // Gives all that it has now, and so none if it is gone. One that is stored stays as it is.
+  virtual Result<std::vector<MarkRow>> add_marks(const std::string& id,
+                                                 std::span<const MarkRow> marks) = 0;
+  // False if it has ended before.
+  virtual Result<bool> end_sandbox(const std::string& id, WallTime time,
+                                   const std::string& reason) = 0;
+  virtual Result<> put_names(const std::string& id, const std::string& names) = 0;
   virtual Result<> remove_sandbox(const std::string& id) = 0;
 
   // Oldest first.
   virtual Result<std::vector<GrantRow>> grants() = 0;
-  // Inserts, or replaces the row with this id.
-  virtual Result<> put_grant(const GrantRow& row) = 0;
-  virtual Result<> remove_grant(const std::string& id) = 0;
+  virtual Result<> add_grant(const GrantRow& row) = 0;
+  // Takes one use, and gives how many are left. Absent if there was none to take.
+  virtual Result<std::optional<int64_t>> spend_grant(const std::string& id) = 0;
+  // False if it was not there, as for a rule.
+  virtual Result<bool> remove_grant(const std::string& id) = 0;
 
   // Oldest first. A sandbox's own go with it.
   virtual Result<std::vector<RuleRow>> rules() = 0;
   virtual Result<> add_rule(const RuleRow& row) = 0;
-  virtual Result<> remove_rule(const std::string& id) = 0;
+  virtual Result<bool> remove_rule(const std::string& id) = 0;
 
   // By name.
   virtual Result<std::vector<TokenRow>> tokens() = 0;
-  virtual Result<> add_token(const TokenRow& row) = 0;
+  // False if there is one of that name.
+  virtual Result<bool> add_token(const TokenRow& row) = 0;
   virtual Result<> remove_token(const std::string& name) = 0;
 
   // Those of a sandbox go with it.
   virtual Result<std::vector<BudgetRow>> budgets() = 0;
-  // Each replaces the one of its sandbox and account.
-  virtual Result<> put_budgets(std::span<const BudgetRow> rows) = 0;
+  // Gives their totals. Those of sandboxes that are gone are left out.
+  virtual Result<std::vector<BudgetRow>> add_to_budgets(std::span<const Spending> spent) = 0;
 
   // Absent until a vault has been set up.
   virtual Result<std::optional<MasterKeyRow>> master_key() = 0;
@@ -200,9 +226,11 @@ class Store : Pinned {
   virtual Result<> remove_secrets_of(const std::string& owner) = 0;
 
   virtual Result<std::vector<UseRow>> uses() = 0;
-  // Each replaces the one of its secret. Those of secrets that are not here are left out.
+  // Each replaces an earlier one of its secret. Those of secrets that are not here are left out.
   virtual Result<> put_uses(std::span<const UseRow> rows) = 0;
 
+  // For copying: all that `work` reads is of one moment.
+  virtual Result<> with_all_rows(const Work& work) = 0;
   // A copy that lives in memory.
   virtual Result<std::unique_ptr<Store>> copy() = 0;
   // The bytes of a file that open_sqlite() takes.
@@ -210,11 +238,19 @@ class Store : Pinned {
 
   // Where the rows are, for messages.
   virtual const std::string& location() const = 0;
+  // For a message about a removal that it could not take.
+  std::string_view when_unsaved_returns() {
+    return fleet() != nullptr ? "once the database is back" : "after a restart";
+  }
+  // Null unless gateways can share it.
+  virtual Fleet* fleet() { return nullptr; }
 };
 
 // Fails if the file exists.
 Result<std::unique_ptr<Store>> create_sqlite(const std::string& path);
 // Fails, changing nothing, if the file is missing, damaged or from a later release.
 Result<std::unique_ptr<Store>> open_sqlite(const std::string& path);
+// An empty one. `location` stands in errors.
+Result<std::unique_ptr<Store>> create_in_memory(const std::string& location);
 
 }  // namespace exeat::store

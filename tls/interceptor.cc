@@ -53,6 +53,22 @@ int choose_protocol(SSL* /*ssl*/, const unsigned char** chosen, unsigned char* c
   return SSL_TLSEXT_ERR_OK;
 }
 
+Result<> demand_certificates(SSL_CTX* context, std::string_view roots) {
+  const std::vector<Certificate> certificates = EXEAT_TRY(parse_certificates(roots));
+  for (const Certificate& root : certificates) {
+    if (X509_STORE_add_cert(SSL_CTX_get_cert_store(context), root.get()) != 1 ||
+        SSL_CTX_add_client_CA(context, root.get()) != 1) {
+      return library_error("trust the clients' CA");
+    }
+  }
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context), X509_V_FLAG_PARTIAL_CHAIN);
+  // A ticket would outlast the certificate that earned it.
+  SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
+  SSL_CTX_set_num_tickets(context, 0);
+  return {};
+}
+
 }  // namespace
 
 Leaf::Leaf(std::vector<Certificate> chain, Key key)
@@ -89,7 +105,8 @@ Interceptor::Interceptor(Passkey /*unused*/, Owned<SSL_CTX> context, Key key)
 
 Interceptor::~Interceptor() = default;
 
-Result<std::unique_ptr<Interceptor>> Interceptor::create(Protocols protocols) {
+Result<std::unique_ptr<Interceptor>> Interceptor::create(Protocols protocols,
+                                                         std::string_view client_roots) {
   Key key = EXEAT_TRY(generate_key());
   Owned<SSL_CTX> owned = EXEAT_TRY(make_context(Peer::kClient));
   SSL_CTX* const context = owned.get();
@@ -103,6 +120,7 @@ Result<std::unique_ptr<Interceptor>> Interceptor::create(Protocols protocols) {
   SSL_CTX_set_num_tickets(context, 1);
   SSL_CTX_set_client_hello_cb(context, on_client_hello, nullptr);
   if (protocols == Protocols::kBoth) SSL_CTX_set_alpn_select_cb(context, choose_protocol, nullptr);
+  if (!client_roots.empty()) EXEAT_TRY(demand_certificates(context, client_roots));
   return std::make_unique<Interceptor>(Passkey(), std::move(owned), std::move(key));
 }
 

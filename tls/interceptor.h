@@ -46,7 +46,9 @@ class Interceptor : Pinned {
  public:
   enum class Protocols : uint8_t { kBoth, kHttp1Only };
 
-  static Result<std::unique_ptr<Interceptor>> create(Protocols protocols = Protocols::kBoth);
+  // With `client_roots` (PEM), each client must show a certificate under one of them.
+  static Result<std::unique_ptr<Interceptor>> create(Protocols protocols = Protocols::kBoth,
+                                                     std::string_view client_roots = {});
   Interceptor(Passkey /*unused*/, Owned<ssl_ctx_st> context, Owned<evp_pkey_st> key);
   ~Interceptor();
 

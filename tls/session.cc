@@ -148,6 +148,10 @@ std::optional<VerifiedPeer> Session::verified_peer() const {
 
 std::string Session::failure() const {
   const bool client = peer_ == Peer::kClient;
+  if (ending_ == Status::kUntrusted && client) {
+    return fmt::format("the client's certificate is not one that `client_ca` vouches for ({})",
+                       X509_verify_cert_error_string(SSL_get_verify_result(ssl_.get())));
+  }
   if (ending_ == Status::kUntrusted) {
     return explain_distrust(SSL_get_verify_result(ssl_.get()), origin_);
   }

@@ -47,6 +47,12 @@ client_packages=(
   libev4 libjemalloc2 libnghttp2-14 libwrap0
 )
 
+# The libraries of PostgreSQL and HAProxy, which tests/fleet/setup.sh unpacks.
+fleet_packages=(
+  libpq5 libicu72 libldap-2.5-0 libreadline8 libsystemd0 libxml2 tzdata util-linux
+  liblua5.3-0 libopentracing-c-wrapper0 libpcre2-8-0
+)
+
 # With the libraries of nginx and HAProxy, which bench/setup.sh unpacks so that no service starts.
 bench_packages=(
   python3-venv ca-certificates openssl nghttp2-client iproute2

@@ -144,7 +144,8 @@ Result<std::optional<store::NewVersion>> Vault::seal(const Deposit& deposit, Wal
   const uint32_t number = history.last + 1;
   store::NewVersion version{
       {.ref = ref, .version = number, .created = now, .expires = deposit.expires},
-      number - std::min(number, deposit.keep) + 1};
+      number - std::min(number, deposit.keep) + 1,
+      deposit.replaces.has_value()};
   seal_into(version.row, master_key_, *deposit.value);
   return version;
 }
@@ -188,6 +189,12 @@ Result<std::vector<SecretInfo>> Vault::history(const SecretRef& ref) const {
   std::vector<SecretInfo> versions;
   std::ranges::transform(stored.rows, std::back_inserter(versions), info_of);
   return versions;
+}
+
+Result<bool> Vault::has_its_key() const {
+  const std::shared_lock lock(key_mutex_);
+  const std::optional<store::MasterKeyRow> row = EXEAT_TRY(store_.master_key());
+  return row && is_master_key(master_key_, *row);
 }
 
 Result<> Vault::rekey(MasterKey next) {

@@ -75,6 +75,8 @@ class Vault : Pinned {
   // Newest first.
   Result<std::vector<SecretInfo>> history(const SecretRef& ref) const;
 
+  // False once another process has changed the master key.
+  Result<bool> has_its_key() const;
   // Puts every version under another master key, in one write. Only their data keys are touched.
   Result<> rekey(MasterKey next);
   // A copy of the store in memory, under another master key.

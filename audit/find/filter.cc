@@ -48,13 +48,13 @@ Filter::Filter(Query query) : query_(std::move(query)) {
   if (query_.until) until_ = format_time(*query_.until);
 }
 
-Result<Filter> Filter::prepare(const std::string& folder, Query query) {
+Result<Filter> Filter::prepare(const Logs& logs, Query query) {
   Filter filter(std::move(query));
   if (!filter.asks_whose()) return filter;
   // A sandbox may have begun long before the period.
   const Query sandboxes{
       .types = {"sandbox"}, .parses_itself = true, .distrusts_index = !filter.trusts_index()};
-  EXEAT_TRY(search(folder, sandboxes, [&filter](std::string_view line) {
+  EXEAT_TRY(search(logs, sandboxes, [&filter](std::string_view line) {
     filter.note_sandbox(line);
     return Result<>();
   }));

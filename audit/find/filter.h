@@ -15,8 +15,8 @@ namespace exeat::audit {
 // Tells which lines a query asks for.
 class Filter {
  public:
-  // For a user or a label, it first searches `folder` for their sandboxes.
-  static Result<Filter> prepare(const std::string& folder, Query query);
+  // For a user or a label, it first searches for their sandboxes.
+  static Result<Filter> prepare(const Logs& logs, Query query);
 
   // Times have one width and one zone, so they sort as text.
   bool is_too_old(std::string_view time) const { return time < since_; }

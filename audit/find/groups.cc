@@ -93,7 +93,7 @@ std::vector<Groups::Row> Groups::rows() const {
   return rows;
 }
 
-Result<std::vector<Groups::Row>> group(const std::string& folder, const Query& query,
+Result<std::vector<Groups::Row>> group(const Logs& logs, const Query& query,
                                        std::vector<std::string> keys) {
   Query wider = query;
   wider.types = {"request", "result"};
@@ -103,7 +103,7 @@ Result<std::vector<Groups::Row>> group(const std::string& folder, const Query& q
   const std::string text = as_stored(query.text);
 
   Groups groups(std::move(keys));
-  EXEAT_TRY(search(folder, wider, [&](std::string_view line) {
+  EXEAT_TRY(search(logs, wider, [&](std::string_view line) {
     const Envelope envelope = read_envelope(line).value_or(Envelope());
     if (envelope.type == "result") {
       groups.add_result(line);

@@ -52,7 +52,7 @@ class Groups {
 };
 
 // Of the requests that `query` finds, whatever its `types`.
-Result<std::vector<Groups::Row>> group(const std::string& folder, const Query& query,
+Result<std::vector<Groups::Row>> group(const Logs& logs, const Query& query,
                                        std::vector<std::string> keys);
 
 }  // namespace exeat::audit

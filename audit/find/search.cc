@@ -5,6 +5,7 @@
 
 #include "audit/files.h"
 #include "audit/find/filter.h"
+#include "audit/fleet/peers.h"
 #include "audit/segment_reader.h"
 #include "base/ascii.h"
 #include "base/diagnostics.h"
@@ -23,8 +24,11 @@ class Cursor {
         conditions_(filter_.conditions()),
         visit_(visit) {}
 
+  void merge_with(Peers peers) { peers_.emplace(std::move(peers)); }
+
   // Visits all that is there now.
   Result<> catch_up() {
+    if (peers_) EXEAT_TRY(peers_->look());
     // Listed first: a segment that has a successor has stopped growing.
     const Listing listing = EXEAT_TRY(list_folder(folder_));
     if (segment_seq_ == 0 && listing.segments.empty()) return no_log(folder_);
@@ -42,7 +46,7 @@ class Cursor {
     }
     // A sandbox that begins from now on is in no list of ours.
     conditions_.clear();
-    return {};
+    return offer_those_of_peers("");
   }
 
  private:
@@ -103,9 +107,23 @@ class Cursor {
   Result<> offer(std::string_view line, std::string_view not_before) {
     const std::optional<Envelope> envelope = read_envelope(line);
     if (envelope && envelope->time < not_before) return {};
+    if (envelope) EXEAT_TRY(offer_those_of_peers(envelope->time));
     const Result<bool> matches = envelope ? filter_.matches(*envelope, line) : Error();
     if (!matches) warn_of_damage();
     return matches && *matches ? visit_(line) : Result<>();
+  }
+
+  Result<> offer_those_of_peers(std::string_view until) {
+    if (!peers_) return {};
+    return peers_->give(until, [this](std::string_view line) {
+      const std::optional<Envelope> envelope = read_envelope(line);
+      const Result<bool> matches = envelope ? filter_.matches(*envelope, line) : Error();
+      if (!matches && !std::exchange(warned_of_peers_, true)) {
+        report(
+            "a line of another gateway is not a record and was left out; run 'exeat audit verify'");
+      }
+      return matches && *matches ? visit_(line) : Result<>();
+    });
   }
 
   // A damaged log is when the rest of it is needed most, so the search goes on.
@@ -120,6 +138,8 @@ class Cursor {
   Filter filter_;
   Conditions conditions_;
   const Visitor& visit_;
+  std::optional<Peers> peers_;
+  bool warned_of_peers_ = false;
 
   uint64_t segment_seq_ = 0;
   SegmentReader reader_;
@@ -130,13 +150,17 @@ class Cursor {
 
 }  // namespace
 
-Result<> search(const std::string& folder, const Query& query, const Visitor& visit) {
-  return Cursor(folder, EXEAT_TRY(Filter::prepare(folder, query)), visit).catch_up();
+Result<> search(const Logs& logs, const Query& query, const Visitor& visit) {
+  return follow(logs, query, visit, [] { return false; });
 }
 
-Result<> follow(const std::string& folder, const Query& query, const Visitor& visit,
+Result<> follow(const Logs& logs, const Query& query, const Visitor& visit,
                 const std::function<bool()>& wait) {
-  Cursor cursor(folder, EXEAT_TRY(Filter::prepare(folder, query)), visit);
+  Cursor cursor(logs.folder, EXEAT_TRY(Filter::prepare(logs, query)), visit);
+  if (logs.fleet != nullptr) {
+    const std::optional<Head> own = EXEAT_TRY(read_head(logs.folder));
+    cursor.merge_with(Peers(*logs.fleet, own ? own->gateway : "", query));
+  }
   EXEAT_TRY(cursor.catch_up());
   while (wait()) EXEAT_TRY(cursor.catch_up());
   return {};

@@ -10,6 +10,10 @@
 #include "base/clock.h"
 #include "base/result.h"
 
+namespace exeat::store {
+class Fleet;
+}
+
 // Reading the log. Nothing here writes or takes a lock, so it works while a gateway runs.
 namespace exeat::audit {
 
@@ -51,17 +55,26 @@ struct Query {
   bool distrusts_index = false;
 };
 
+// Where records are read from: a home's folder, and the copies of its fleet's other gateways.
+struct Logs {
+  Logs(std::string own, store::Fleet* others = nullptr) : folder(std::move(own)), fleet(others) {}
+
+  std::string folder;
+  // May be null.
+  store::Fleet* fleet;
+};
+
 // Gets a record as it is stored, without its line end; `line` is valid during the call. An error
 // ends the search.
 using Visitor = std::function<Result<>(std::string_view line)>;
 
-// Visits the records that match, oldest first. Fails if `folder` holds no log.
+// Visits the records that match, oldest first. Fails if the folder holds no log.
 // Lines that are not records are left out, with a warning on standard error.
-Result<> search(const std::string& folder, const Query& query, const Visitor& visit);
+Result<> search(const Logs& logs, const Query& query, const Visitor& visit);
 
 // As search(), and then goes on with new records. Whenever it has read all there is it calls
 // `wait`, which pauses, and returns false to stop.
-Result<> follow(const std::string& folder, const Query& query, const Visitor& visit,
+Result<> follow(const Logs& logs, const Query& query, const Visitor& visit,
                 const std::function<bool()>& wait);
 
 }  // namespace exeat::audit

@@ -1,6 +1,9 @@
 #include "audit/keep/holds.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "base/ascii.h"
 #include "base/json.h"
@@ -18,6 +21,18 @@ constexpr size_t kMaxFileBytes = size_t{32} << 20U;
 }  // namespace
 
 Result<std::vector<Hold>> Holds::list() const {
+  return fleet_ != nullptr ? fleet_->holds() : read();
+}
+
+Result<> Holds::hand_over() {
+  if (!path_exists(path())) return {};
+  const std::vector<Hold> holds = EXEAT_TRY(read());
+  for (const Hold& hold : holds) EXEAT_TRY(fleet_->add_hold(hold));
+  if (unlink(path().c_str()) == 0) return {};
+  return fail("cannot remove {}: {}; check the folder's permissions", path(), errno_text(errno));
+}
+
+Result<std::vector<Hold>> Holds::read() const {
   std::vector<Hold> holds;
   if (!path_exists(path())) return holds;
   const Result<json::value> file = parse_json(EXEAT_TRY(read_file(path(), kMaxFileBytes)));
@@ -36,7 +51,7 @@ Result<std::vector<Hold>> Holds::list() const {
   return holds;
 }
 
-Result<> Holds::store(const std::vector<Hold>& holds) const {
+Result<> Holds::write(const std::vector<Hold>& holds) const {
   json::array items;
   for (const Hold& hold : holds) {
     items.push_back(json::object{{"name", as_text(hold.name)},
@@ -71,12 +86,15 @@ Result<Hold> Holds::place(const std::string& name, const std::string& reason,
   }
   const std::scoped_lock lock(mutex_);
   std::vector<Hold> holds = EXEAT_TRY(list());
-  if (std::ranges::count(holds, name, &Hold::name) > 0) {
-    return fail("there is a hold '{}' already; choose another name", name);
-  }
+  Error taken = fail("there is a hold '{}' already; choose another name", name);
+  if (std::ranges::count(holds, name, &Hold::name) > 0) return taken;
   if (holds.size() >= kMostHolds) return fail("there are {} holds; release one first", kMostHolds);
   const Hold& hold = holds.emplace_back(Hold{name, reason, format_time(wall_now()), actor});
-  EXEAT_TRY(store(holds));
+  if (fleet_ == nullptr) {
+    EXEAT_TRY(write(holds));
+  } else if (!EXEAT_TRY(fleet_->add_hold(hold))) {
+    return taken;
+  }
   const Result<> recorded = record("placed", hold, actor);
   if (!recorded) {
     return fail("the hold is in force, but that was not recorded: {}", recorded.error().message);
@@ -94,7 +112,7 @@ Result<Hold> Holds::release(const std::string& name, const std::string& actor) {
   Hold hold = std::move(*found);
   holds.erase(found);
   EXEAT_TRY(record("released", hold, actor));
-  EXEAT_TRY(store(holds));
+  EXEAT_TRY(fleet_ != nullptr ? fleet_->remove_hold(name) : write(holds));
   return hold;
 }
 

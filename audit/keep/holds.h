@@ -6,20 +6,20 @@
 #include <vector>
 
 #include "audit/log.h"
+#include "store/fleet.h"
 
 namespace exeat::audit {
 
-struct Hold {
-  std::string name;
-  std::string reason;
-  std::string placed;
-  std::string actor;
-};
+using Hold = store::HoldRow;
 
 // Legal holds. While there is one, nothing expires and nothing is erased. Any thread may call.
 class Holds : Pinned {
  public:
-  explicit Holds(Log& log) : log_(log) {}
+  // They are kept in `fleet`, or without one in the log's folder.
+  explicit Holds(Log& log, store::Fleet* fleet = nullptr) : log_(log), fleet_(fleet) {}
+
+  // Moves those in the folder to the fleet.
+  Result<> hand_over();
 
   Result<std::vector<Hold>> list() const;
   Result<Hold> place(const std::string& name, const std::string& reason, const std::string& actor);
@@ -31,10 +31,12 @@ class Holds : Pinned {
 
  private:
   std::string path() const { return log_.folder() + "/holds.json"; }
-  Result<> store(const std::vector<Hold>& holds) const;
+  Result<std::vector<Hold>> read() const;
+  Result<> write(const std::vector<Hold>& holds) const;
   Result<> record(std::string_view action, const Hold& hold, const std::string& actor);
 
   Log& log_;
+  store::Fleet* fleet_;
   std::mutex mutex_;
 };
 

@@ -115,7 +115,8 @@ std::optional<Fault> Testimony::judge_end(const Verdict& verdict, const Place& e
   }
   // A witness may serve other homes too, but those have other keys.
   for (const Source& source : sources_) {
-    if (source.gateway == verdict.gateway || std::ranges::count(verdict.keys, source.key) == 0) {
+    if (source.gateway == verdict.gateway || fleet_.contains(source.gateway) ||
+        std::ranges::count(verdict.keys, source.key) == 0) {
       continue;
     }
     return Fault{.kind = Kind::kReplaced,
@@ -124,7 +125,8 @@ std::optional<Fault> Testimony::judge_end(const Verdict& verdict, const Place& e
                                        "witness saw the same key sign a log of gateway {}",
                                        verdict.gateway, source.first_time, source.gateway)};
   }
-  if (verdict.witnessed_seq) return std::nullopt;
+  const bool is_known = std::ranges::count(sources_, verdict.gateway, &Source::gateway) > 0;
+  if (verdict.witnessed_seq || (fleet_.contains(verdict.gateway) && !is_known)) return std::nullopt;
   if (verdict.is_excerpt) {
     return Fault{
         .kind = Kind::kUnwitnessed,

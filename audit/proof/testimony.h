@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ class Testimony {
   // log. It is slow, and needless for those that the log has too.
   static Result<> check_signatures(const std::vector<std::string>& files);
 
+  // As Trust::fleet.
+  void expect(std::set<std::string> fleet) { fleet_ = std::move(fleet); }
   bool empty() const { return statements_.empty(); }
 
   // For each record, in order. `verdict.last` is that record.
@@ -39,6 +42,7 @@ class Testimony {
 
   void add(std::string_view checkpoint);
 
+  std::set<std::string> fleet_;
   std::vector<Source> sources_;
   // By `seq`.
   std::vector<Statement> statements_;

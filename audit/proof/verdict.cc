@@ -97,7 +97,7 @@ std::vector<std::string> notes_on(const Verdict& verdict) {
 std::string_view fault_name(Fault::Kind kind) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"changed", "dropped", "added", "reordered", "missing_segment", "cut", "bad_head", "no_log",
-       "bad_signature", "unsigned", "replaced", "unwitnessed"});
+       "bad_signature", "unsigned", "replaced", "unwitnessed", "missing_gateway"});
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -108,7 +108,9 @@ std::string_view name_of(Restart::Cause cause) {
 }
 
 std::string describe(const Fault& fault) {
-  if (fault.kind == Fault::Kind::kNoLog || fault.kind == Fault::Kind::kBadHead) return fault.detail;
+  if (fault.file.empty() || fault.kind == Fault::Kind::kNoLog ||
+      fault.kind == Fault::Kind::kBadHead)
+    return fault.detail;
   if (fault.line == 0) return fmt::format("{}: {}", fault.file, fault.detail);
   return fmt::format("{}:{}: {}; keep the folder as evidence, and compare it with a backup",
                      fault.file, fault.line, fault.detail);

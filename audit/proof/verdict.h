@@ -30,6 +30,7 @@ struct Fault {
     kUnsigned,
     kReplaced,
     kUnwitnessed,
+    kMissingGateway,
   };
 
   Kind kind = Kind::kChanged;

@@ -58,7 +58,8 @@ uint64_t oldest_in(const std::string& folder) {
 
 Result<Verdict> verify_path(const std::string& path, const Trust& trust) {
   // Before the log, which has then reached all that a witness has seen.
-  const Testimony testimony = EXEAT_TRY(Testimony::read(trust.witness_files));
+  Testimony testimony = EXEAT_TRY(Testimony::read(trust.witness_files));
+  testimony.expect(trust.fleet);
   if (std::error_code unused; std::filesystem::is_regular_file(path, unused)) {
     return verify_file(path, trust, testimony);
   }

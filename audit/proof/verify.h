@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Trust {
   // Raw public keys. With none, a signature need only hold under the key that stands beside it.
   std::vector<std::string> keys;
   std::vector<std::string> witness_files;
+  // The gateways that share its key, if it is of a fleet. Not each need have a witness.
+  std::set<std::string> fleet;
 };
 
 // Reads the whole of a log's folder, a bundle or one sealed segment, without writing or locking. It

@@ -13,6 +13,7 @@ struct LogOptions {
   audit::QueryText query;
   std::string by;
   bool follow = false;
+  bool is_local = false;
 };
 
 struct TrustOptions {
@@ -23,6 +24,7 @@ struct TrustOptions {
 struct VerifyOptions {
   std::string path;
   TrustOptions trust;
+  bool is_local = false;
 };
 
 // For an export and a report.

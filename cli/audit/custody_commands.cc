@@ -15,6 +15,7 @@
 #include "base/encoding.h"
 #include "cli/access.h"
 #include "cli/audit/commands.h"
+#include "cli/audit/home_logs.h"
 #include "cli/output.h"
 
 namespace exeat::cli {
@@ -52,7 +53,8 @@ Result<std::set<std::string>> sandboxes_with_bodies(const Context& context,
   std::set<std::string> known;
   std::set<std::string> ids;
   std::set<std::string> ended;
-  EXEAT_TRY(audit::search(context.home.audit(), query, [&](std::string_view line) {
+  const HomeLogs logs = EXEAT_TRY(HomeLogs::open(context));
+  EXEAT_TRY(audit::search(logs.all(), query, [&](std::string_view line) {
     const std::string id(audit::stored_at(line, "sandbox"));
     const std::string_view action = audit::stored_at(line, "action");
     known.insert(id);

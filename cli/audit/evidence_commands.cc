@@ -14,6 +14,7 @@
 #include "base/diagnostics.h"
 #include "base/file.h"
 #include "cli/audit/commands.h"
+#include "cli/audit/home_logs.h"
 #include "cli/audit/stream_output.h"
 #include "cli/output.h"
 
@@ -61,6 +62,17 @@ Result<> warn_of_expiry(const std::string& folder, const audit::Query& query) {
   return {};
 }
 
+// A bundle and a report each prove one chain.
+void warn_of_other_gateways(const Context& context) {
+  const Result<HomeLogs> logs = HomeLogs::open(context);
+  if (logs && logs->fleet() == nullptr) return;
+  if (const auto members = logs ? logs->fleet()->members() : logs.error();
+      members && members->size() == 1) {
+    return;
+  }
+  report("warning: this covers one gateway of the fleet; run it in each home, or use --format csv");
+}
+
 Result<audit::BundleTitle> plan(const std::string& folder, const audit::Period& period) {
   audit::BundlePlan plan = EXEAT_TRY(audit::plan_bundle(folder, period));
   if (plan.unsigned_records > 0) {
@@ -96,6 +108,7 @@ Result<int> export_bundle(const Context& context, const EvidenceOptions& options
         "keep only --since, --until or --on, or add --format csv");
     return kBadUsage;
   }
+  warn_of_other_gateways(context);
   const std::string folder = context.home.audit();
   const audit::BundleTitle title = EXEAT_TRY(plan(folder, {query.since, query.until}));
   StreamOutput output;
@@ -120,13 +133,15 @@ Result<int> audit_export(const Context& context, const EvidenceOptions& options)
                       (options.format.empty() && to_lower(options.output).ends_with(".csv"));
   if (!is_csv && options.format != "ocsf") return export_bundle(context, options, *query);
 
+  const HomeLogs logs = EXEAT_TRY(HomeLogs::open(context));
+  EXEAT_TRY(logs.warn_of_missing_gateways());
   query->distrusts_index = true;
   query->hides_checkpoints = is_csv;
   StreamOutput output;
   EXEAT_TRY(direct(output, context, options));
   if (is_csv) EXEAT_TRY(output.write(audit::csv_heading()));
   uint64_t records = 0;
-  EXEAT_TRY(output.finish(audit::search(context.home.audit(), *query, [&](std::string_view line) {
+  EXEAT_TRY(output.finish(audit::search(logs.all(), *query, [&](std::string_view line) {
     ++records;
     return is_csv ? output.write(audit::csv_row(line)) : output.line(audit::as_ocsf(line));
   })));
@@ -142,6 +157,7 @@ Result<int> audit_report(const Context& context, const EvidenceOptions& options)
     return kBadUsage;
   }
   EXEAT_TRY(warn_of_expiry(context.home.audit(), *query));
+  warn_of_other_gateways(context);
   const audit::Trust trust = EXEAT_TRY(trust_in_home(context, options.trust));
   const audit::Verdict verdict = EXEAT_TRY(audit::verify(context.home.audit(), trust));
   // Where the log is damaged, a page that says so is worth more than an error.

@@ -3,6 +3,7 @@
 #include "audit/keep/keeper.h"
 #include "base/diagnostics.h"
 #include "cli/audit/commands.h"
+#include "cli/audit/home_logs.h"
 #include "cli/audit/stream_output.h"
 #include "cli/output.h"
 
@@ -10,14 +11,14 @@ namespace exeat::cli {
 
 namespace {
 
-Result<int> show_groups(const Context& context, const audit::Query& query, const std::string& by) {
+Result<int> show_groups(const Context& context, const audit::Logs& logs, const audit::Query& query,
+                        const std::string& by) {
   const Result<std::vector<std::string>> keys = audit::Groups::parse_keys(by);
   if (!keys) {
     report("--by: " + keys.error().message);
     return kBadUsage;
   }
-  const std::vector<audit::Groups::Row> groups =
-      EXEAT_TRY(audit::group(context.home.audit(), query, *keys));
+  const std::vector<audit::Groups::Row> groups = EXEAT_TRY(audit::group(logs, query, *keys));
   json::array rows;
   for (const audit::Groups::Row& group : groups) {
     json::object row;
@@ -51,7 +52,9 @@ std::optional<audit::Query> query_of(const audit::QueryText& typed) {
 Result<int> search_log(const Context& context, const LogOptions& options) {
   std::optional<audit::Query> query = query_of(options.query);
   if (!query) return kBadUsage;
-  if (!options.by.empty()) return show_groups(context, *query, options.by);
+  const HomeLogs logs = EXEAT_TRY(HomeLogs::open(context, options.is_local));
+  EXEAT_TRY(logs.warn_of_missing_gateways());
+  if (!options.by.empty()) return show_groups(context, logs.all(), *query, options.by);
   // A program may need every link of the chain.
   query->hides_checkpoints = !context.json;
 
@@ -59,10 +62,9 @@ Result<int> search_log(const Context& context, const LogOptions& options) {
   const audit::Visitor show = [&](std::string_view line) {
     return context.json ? output.line(line) : output.line(audit::describe(line));
   };
-  const std::string folder = context.home.audit();
-  const Result<> searched = options.follow
-                                ? audit::follow(folder, *query, show, [&] { return output.wait(); })
-                                : audit::search(folder, *query, show);
+  const Result<> searched =
+      options.follow ? audit::follow(logs.all(), *query, show, [&] { return output.wait(); })
+                     : audit::search(logs.all(), *query, show);
   EXEAT_TRY(output.finish(searched));
   return kSuccess;
 }

@@ -33,6 +33,10 @@ void add_query_options(CLI::App& app, audit::QueryText& query) {
   app.add_option("--text", query.text, "Anywhere in the record");
 }
 
+void add_local_flag(CLI::App& app, bool& is_local) {
+  app.add_flag("--local", is_local, "In a fleet: only this home's own log, without the database");
+}
+
 void add_trust_options(CLI::App& app, TrustOptions& trust) {
   app.add_option("--key", trust.key_files,
                  "The public key that must have signed (default for the home's log: its audit.pub)")
@@ -51,6 +55,7 @@ void add_evidence_commands(CommandTree& tree, CLI::App& audit, AuditOptions& all
       "path", all.verify.path,
       "A copy of the log's folder, a bundle or a sealed segment (default: the home's log)");
   add_trust_options(verify, all.verify.trust);
+  add_local_flag(verify, all.verify.is_local);
   tree.command(audit, "key", "Print the public key that verifies the log", audit_key);
 
   EvidenceOptions& options = all.evidence;
@@ -104,6 +109,7 @@ void add_audit_commands(CommandTree& tree, AuditOptions& options) {
   CLI::App& log =
       tree.command(tree.root(), "log", "Search the audit log", with(search_log, options.log));
   add_query_options(log, options.log.query);
+  add_local_flag(log, options.log.is_local);
   CLI::Option* const follow =
       log.add_flag("--follow,-f", options.log.follow, "Keep printing new records");
   log.add_option("--by", options.log.by,

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
+#include "audit/fleet/fleet_proof.h"
+#include "base/diagnostics.h"
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/signing.h"
 #include "cli/audit/commands.h"
+#include "cli/audit/home_logs.h"
 #include "cli/output.h"
 
 namespace exeat::cli {
@@ -77,6 +80,57 @@ Result<audit::Trust> read_trust(const TrustOptions& options) {
   return trust;
 }
 
+std::string lines_about(const audit::Verdict& verdict) {
+  std::string text;
+  for (const std::string& line : describe_sound(verdict)) text += printable(line) + '\n';
+  return text;
+}
+
+std::string fault_of(const audit::MemberVerdict& each) {
+  const audit::Fault& fault = each.verdict.fault.value();
+  const bool is_missing = fault.kind == audit::Fault::Kind::kMissingGateway;
+  return fmt::format("{}gateway {}{}: {}", is_missing ? "" : "the database's copy of ",
+                     each.member.id, is_missing ? " is missing" : "", describe(fault));
+}
+
+// The home's own log is read from its folder too, and its verdict stands first.
+Result<int> verify_all(const Context& context, const HomeLogs& logs, audit::Trust trust) {
+  const std::vector<audit::MemberVerdict> verdicts =
+      EXEAT_TRY(audit::verify_fleet(*logs.fleet(), trust, {logs.own_id(), logs.retention}));
+  for (const audit::MemberVerdict& each : verdicts) trust.fleet.insert(each.member.id);
+  audit::Verdict own = EXEAT_TRY(audit::verify(logs.folder, trust));
+  for (const audit::MemberVerdict& each : verdicts) {
+    if (own.fault || each.verdict.fault || each.member.id != own.gateway) continue;
+    own.fault = EXEAT_TRY(audit::compare_with_copy(logs.folder, own, each.verdict));
+  }
+  std::vector<std::string> faults;
+  if (own.fault) faults.push_back(describe(*own.fault));
+  json::object whole = to_json(own);
+  json::array gateways;
+  std::string text = own.fault ? "" : lines_about(own);
+  for (const audit::MemberVerdict& each : verdicts) {
+    json::object one = to_json(each.verdict);
+    one["gateway"] = printable(each.member.id);
+    one["state"] = each.member.state.empty() ? json::value() : json::value(each.member.state);
+    if (each.verdict.fault) {
+      faults.push_back(fault_of(each));
+      whole.emplace("fault", one["fault"]);
+    } else if (each.member.id != own.gateway) {
+      text += printable(fmt::format("gateway {} on {}, {}: {}, chain intact", each.member.id,
+                                    each.member.host, each.member.state,
+                                    counted(each.verdict.records(), "record"))) +
+              '\n';
+    }
+    gateways.push_back(std::move(one));
+  }
+  whole["ok"] = faults.empty();
+  whole["gateways"] = std::move(gateways);
+  const int status = faults.empty() ? kSuccess : kFailure;
+  if (context.json) return print(json::serialize(whole) + '\n', status);
+  for (const std::string& fault : faults) report(fault);
+  return faults.empty() ? print(text) : status;
+}
+
 }  // namespace
 
 Result<audit::Trust> trust_in_home(const Context& context, TrustOptions options) {
@@ -95,14 +149,15 @@ Result<int> audit_verify(const Context& context, const VerifyOptions& options) {
       canonical_path(path + "/.") == canonical_path(context.home.audit() + "/.");
   const audit::Trust trust =
       EXEAT_TRY(is_the_homes ? trust_in_home(context, options.trust) : read_trust(options.trust));
+  const HomeLogs logs =
+      EXEAT_TRY(HomeLogs::open(context, options.is_local || !options.path.empty()));
+  if (logs.fleet() != nullptr) return verify_all(context, logs, trust);
   const audit::Verdict verdict = EXEAT_TRY(audit::verify(path, trust));
   if (context.json) {
     return print(json::serialize(to_json(verdict)) + '\n', verdict.fault ? kFailure : kSuccess);
   }
   if (verdict.fault) return Error{describe(*verdict.fault)};
-  std::string text;
-  for (const std::string& line : describe_sound(verdict)) text += printable(line) + '\n';
-  return print(text);
+  return print(lines_about(verdict));
 }
 
 Result<int> audit_key(const Context& context) {

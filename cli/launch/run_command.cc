@@ -13,6 +13,7 @@
 #include "base/json.h"
 #include "base/result.h"
 #include "base/text.h"
+#include "cli/access.h"
 #include "cli/launch/launch.h"
 #include "cli/launch/run_summary.h"
 #include "cli/launch/transfer.h"
@@ -21,7 +22,10 @@ namespace exeat::cli {
 namespace {
 
 void print_summary(const LiveSandbox& sandbox, WallTime started) {
-  const Result<std::string> summary = summarize_sandbox(sandbox.context.home, sandbox.id, started);
+  const Result<bool> is_remote = is_a_launchers(sandbox.context);
+  const Result<std::string> summary =
+      is_remote && *is_remote ? Result<std::string>("The central gateways have its records")
+                              : summarize_sandbox(sandbox.context.home, sandbox.id, started);
   if (!summary) {
     report(summary.error().message);
     return;

@@ -11,6 +11,7 @@
 #include "audit/find/since.h"
 #include "base/ascii.h"
 #include "base/text.h"
+#include "cli/audit/home_logs.h"
 #include "config/amendments.h"
 
 namespace exeat::cli {
@@ -136,7 +137,9 @@ Result<uint64_t> read_past(const Context& context, const PastOptions& options,
   // Most records fit, and then parsing allocates nothing.
   std::array<unsigned char, 16384> memory{};
   json::parser parser;
-  EXEAT_TRY(audit::search(context.home.audit(), query, [&](std::string_view line) -> Result<> {
+  const HomeLogs logs = EXEAT_TRY(HomeLogs::open(context));
+  EXEAT_TRY(logs.warn_of_missing_gateways());
+  EXEAT_TRY(audit::search(logs.all(), query, [&](std::string_view line) -> Result<> {
     json::monotonic_resource arena(memory.data(), memory.size());
     boost::system::error_code error;
     parser.reset(&arena);

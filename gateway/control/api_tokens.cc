@@ -21,15 +21,14 @@ Result<> ApiTokens::load() {
 
 Result<std::string> ApiTokens::create(TokenRow& row) {
   EXEAT_TRY(config::check_name(row.name));
-  if (std::ranges::count(rows_, row.name, &TokenRow::name) > 0) {
-    return fail("there is a token named {0}; choose another name, or run: exeat token rm {0}",
-                row.name);
-  }
+  Error taken =
+      fail("there is a token named {0}; choose another name, or run: exeat token rm {0}", row.name);
+  if (std::ranges::count(rows_, row.name, &TokenRow::name) > 0) return taken;
   std::string token = random_api_token();
   row.digest = sha256(token).hex();
   row.created = wall_now();
   EXEAT_TRY(record("created", row, row.actor));
-  EXEAT_TRY(store_.add_token(row));
+  if (!EXEAT_TRY(store_.add_token(row))) return taken;
   rows_.push_back(row);
   return token;
 }
@@ -44,7 +43,8 @@ Result<> ApiTokens::remove(const std::string& name, std::string_view actor) {
   const Result<> removed = store_.remove_token(row.name);
   Result<> recorded = record("removed", row, actor);
   if (removed) return recorded;
-  return fail("the token is gone, but may be back after a restart: {}", removed.error().message);
+  return fail("the token is gone, but may be back {}: {}", store_.when_unsaved_returns(),
+              removed.error().message);
 }
 
 const TokenRow* ApiTokens::find_by_digest(const std::string& digest) const {

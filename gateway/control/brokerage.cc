@@ -14,14 +14,18 @@ constexpr std::chrono::seconds kTimeToFinishCalls{5};
 
 }  // namespace
 
-Brokerage::Brokerage(vault::Vault& vault, audit::Log& log, Workers& workers)
+Brokerage::Brokerage(vault::Vault& vault, const Seat& seat, audit::Log& log, Workers& workers)
     : log_(log),
       workers_(workers),
-      broker_(
-          vault, courier_,
-          {.announce = [&workers](const SecretRef& secret) { workers.forget_secrets({secret}); },
-           .record = std::bind_front(&Brokerage::record, this),
-           .mask = std::bind_front(&Brokerage::mask, this)}) {}
+      broker_(vault, courier_,
+              {.announce =
+                   [&workers, &seat](const SecretRef& secret) {
+                     workers.forget_secrets({secret});
+                     seat.await_hearing();
+                   },
+               .record = std::bind_front(&Brokerage::record, this),
+               .mask = std::bind_front(&Brokerage::mask, this),
+               .turns = {seat.fleet, seat.id}}) {}
 
 void Brokerage::configure(const std::shared_ptr<const config::Snapshot>& config,
                           std::shared_ptr<const tls::OriginTrust> trust) {

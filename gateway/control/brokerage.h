@@ -6,6 +6,7 @@
 #include "audit/log.h"
 #include "config/snapshot.h"
 #include "gateway/control/workers.h"
+#include "gateway/fleet/seat.h"
 #include "gateway/identity/issuer_keys.h"
 #include "gateway/origin/loop_courier.h"
 #include "vault/broker/broker.h"
@@ -16,7 +17,7 @@ namespace exeat::gateway {
 // stop after stop() and before this goes.
 class Brokerage : Pinned {
  public:
-  Brokerage(vault::Vault& vault, audit::Log& log, Workers& workers);
+  Brokerage(vault::Vault& vault, const Seat& seat, audit::Log& log, Workers& workers);
 
   vault::Broker& broker() { return broker_; }
   IssuerKeys& issuer_keys() { return issuer_keys_; }

@@ -42,27 +42,81 @@ Result<> check_grantable(const Registry::Entry& entry, const std::string& name) 
 
 }  // namespace
 
-Grants::Grants(EventLoop& loop, store::Store& store, Registry& registry, audit::Log& log,
-               Workers& workers)
-    : store_(store), registry_(registry), log_(log), workers_(workers), expiry_timer_(loop, [this] {
-        close_expired();
-      }) {}
+Grants::Grants(EventLoop& loop, store::Store& store, const Seat& seat, Registry& registry,
+               audit::Log& log, Workers& workers)
+    : store_(store),
+      seat_(seat),
+      registry_(registry),
+      log_(log),
+      workers_(workers),
+      expiry_timer_(loop, [this] { close_expired(); }) {}
 
 Result<> Grants::load() {
   const std::vector<store::GrantRow> stored = EXEAT_TRY(store_.grants());
   for (const store::GrantRow& row : stored) {
-    rows_[row.id] = row;
     const Result<Registry::Entry*> entry = registry_.find(row.sandbox);
-    if (!entry || (*entry)->row.ended) {
-      close_or_report(row.id, "sandbox_ended");
-    } else if (row.for_command) {
-      close_or_report(row.id, "gateway_stopped");
+    // In a fleet its sandbox may be newer than the registry, and both are then yet to be heard of.
+    if (!entry && seat_.fleet != nullptr) continue;
+    rows_[row.id] = row;
+    if (entry && !(*entry)->row.ended) {
+      put(row, **entry);
     } else {
-      (*entry)->standing.grants.push_back(grant_of(row));
+      close_or_report(row.id, "sandbox_ended");
     }
   }
+  EXEAT_TRY(close_orphans(true));
   close_expired();
   return {};
+}
+
+Result<> Grants::catch_up(const store::Keys* ids) {
+  const std::vector<store::GrantRow> stored =
+      EXEAT_TRY(ids != nullptr ? seat_.fleet->grants_among(*ids) : store_.grants());
+  store::Keys gone = ids != nullptr ? *ids : store::Keys();
+  for (auto each = rows_.begin(); ids == nullptr && each != rows_.end(); ++each) {
+    gone.insert(each->first);
+  }
+  for (const store::GrantRow& row : stored) {
+    gone.erase(row.id);
+    if (const Result<Registry::Entry*> entry = registry_.find(row.sandbox)) put(row, **entry);
+  }
+  for (const std::string& id : gone) {
+    if (const auto known = rows_.find(id); known != rows_.end()) take_away(known);
+  }
+  if (ids == nullptr) EXEAT_TRY(close_orphans(false));
+  close_expired();
+  return {};
+}
+
+// One for a command closes with it, which only the gateway that opened it can see.
+Result<> Grants::close_orphans(bool own_too) {
+  store::Keys watching = EXEAT_TRY(seat_.others());
+  if (!own_too) watching.insert(seat_.id);
+  std::vector<std::string> orphans;
+  for (const auto& [id, row] : rows_) {
+    if (row.for_command && !watching.contains(row.gateway)) orphans.push_back(id);
+  }
+  for (const std::string& id : orphans) close_or_report(id, "gateway_stopped");
+  return {};
+}
+
+void Grants::put(const store::GrantRow& row, Registry::Entry& entry) {
+  rows_[row.id] = row;
+  std::vector<Grant>& grants = entry.standing.grants;
+  const auto known = std::ranges::find(grants, row.id, &Grant::id);
+  // Workers ask for each use, so they need to hear only of the last.
+  const bool is_news = known == grants.end() || (known->uses != row.uses && row.uses == 0);
+  (known != grants.end() ? *known : grants.emplace_back()) = grant_of(row);
+  if (is_news) workers_.update(entry.standing);
+}
+
+store::GrantRow Grants::take_away(Rows::iterator grant) {
+  store::GrantRow row = std::move(rows_.extract(grant).mapped());
+  if (const Result<Registry::Entry*> entry = registry_.find(row.sandbox)) {
+    std::erase_if((*entry)->standing.grants, [&](const Grant& each) { return each.id == row.id; });
+    workers_.update((*entry)->standing);
+  }
+  return row;
 }
 
 Result<store::GrantRow> Grants::open(const Wish& wish) {
@@ -75,47 +129,43 @@ Result<store::GrantRow> Grants::open(const Wish& wish) {
     return fail("that grant would never be open; give it more than zero");
   }
   const WallTime now = wall_now();
-  store::GrantRow row{new_id(now), entry.row.id, wish.credential,  now,
-                      {},          wish.uses,    wish.for_command, wish.actor};
+  store::GrantRow row{new_id(now), entry.row.id,     wish.credential, now,     {},
+                      wish.uses,   wish.for_command, wish.actor,      seat_.id};
   if (wish.time || !wish.for_command) row.expires = now + wish.time.value_or(kTimeForUses);
   // In this order, no grant is ever open that the log lacks.
   EXEAT_TRY(record("opened", row, {}, wish.actor));
-  EXEAT_TRY(store_.put_grant(row));
-  rows_[row.id] = row;
-  entry.standing.grants.push_back(grant_of(row));
-  workers_.update(entry.standing);
+  EXEAT_TRY(store_.add_grant(row));
+  put(row, entry);
   close_expired();
   return row;
 }
 
 Result<std::string> Grants::spend(std::string_view sandbox_id, std::string_view credential) {
-  Standing& standing = EXEAT_TRY(registry_.find(sandbox_id))->standing;
-  const Grant* const open = standing.open_grant(credential, wall_now());
-  if (open == nullptr) return "";
-  if (!open->uses) return open->id;
-  store::GrantRow row = rows_.at(open->id);
-  row.uses = *open->uses - 1;
-  EXEAT_TRY(store_.put_grant(row));
-  rows_[row.id] = row;
-  std::ranges::find(standing.grants, row.id, &Grant::id)->uses = row.uses;
-  if (row.uses == 0) workers_.update(standing);
-  return row.id;
+  Registry::Entry& entry = *EXEAT_TRY(registry_.find(sandbox_id));
+  // Another gateway may have taken the last use of one, which only the store can tell.
+  while (const Grant* const open = entry.standing.open_grant(credential, wall_now())) {
+    if (!open->uses) return open->id;
+    store::GrantRow row = rows_.at(open->id);
+    const std::optional<int64_t> left = EXEAT_TRY(store_.spend_grant(row.id));
+    row.uses = left.value_or(0);
+    put(row, entry);
+    if (left) return row.id;
+  }
+  return "";
 }
 
 Result<> Grants::close(std::string_view id, std::string_view reason, std::string_view actor) {
-  const auto closed = rows_.extract(to_upper(id));
-  if (!closed) return fail("no grant '{}' is open; `exeat grants list` shows them", printable(id));
-  const store::GrantRow& row = closed.mapped();
-  if (const Result<Registry::Entry*> entry = registry_.find(row.sandbox)) {
-    std::erase_if((*entry)->standing.grants,
-                  [&](const Grant& grant) { return grant.id == row.id; });
-    workers_.update((*entry)->standing);
+  const auto open = rows_.find(to_upper(id));
+  if (open == rows_.end()) {
+    return fail("no grant '{}' is open; `exeat grants list` shows them", printable(id));
   }
-  const Result<> removed = store_.remove_grant(row.id);
+  const store::GrantRow row = take_away(open);
+  const Result<bool> was_first = store_.remove_grant(row.id);
+  if (was_first && !*was_first) return {};
   Result<> recorded = record("closed", row, reason, actor);
-  if (removed) return recorded;
-  return fail("the grant is closed, but may not stay so after a restart: {}",
-              removed.error().message);
+  if (was_first) return recorded;
+  return fail("the grant is closed, but may not stay so {}: {}", store_.when_unsaved_returns(),
+              was_first.error().message);
 }
 
 void Grants::close_all_of(const Registry::Entry& sandbox) {

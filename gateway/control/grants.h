@@ -7,6 +7,7 @@
 
 #include "audit/log.h"
 #include "gateway/control/workers.h"
+#include "gateway/fleet/seat.h"
 #include "gateway/identity/registry.h"
 #include "gateway/net/event_loop.h"
 #include "store/store.h"
@@ -28,11 +29,13 @@ class Grants : Pinned {
   // By id, and so oldest first.
   using Rows = std::map<std::string, store::GrantRow, std::less<>>;
 
-  Grants(EventLoop& loop, store::Store& store, Registry& registry, audit::Log& log,
-         Workers& workers);
+  Grants(EventLoop& loop, store::Store& store, const Seat& seat, Registry& registry,
+         audit::Log& log, Workers& workers);
 
   // After the registry's own. Closes those for a command, which nobody is left to watch.
   Result<> load();
+  // Reads these again, or all, after other gateways have changed them.
+  Result<> catch_up(const store::Keys* ids);
 
   Result<store::GrantRow> open(const Wish& wish);
   // As Registrar::spend.
@@ -45,10 +48,14 @@ class Grants : Pinned {
  private:
   Result<> record(std::string_view action, const store::GrantRow& row, std::string_view reason,
                   std::string_view actor);
+  void put(const store::GrantRow& row, Registry::Entry& entry);
+  store::GrantRow take_away(Rows::iterator grant);
+  Result<> close_orphans(bool own_too);
   void close_or_report(const std::string& id, std::string_view reason);
   void close_expired();
 
   store::Store& store_;
+  const Seat& seat_;
   Registry& registry_;
   audit::Log& log_;
   Workers& workers_;

@@ -20,7 +20,25 @@ Door::Identity identity_of(const config::Listener& listener) {
   return listener.is_one_sandbox ? Door::Identity::kListener : Door::Identity::kSourceAddress;
 }
 
+Result<Door> door_of(const config::Listener& listener) {
+  Door door{.is_proxy = listener.mode == config::Listener::Mode::kProxy,
+            .identity = identity_of(listener),
+            .address = listener.address,
+            .balancers = listener.balancers};
+  if (!listener.is_secure) return door;
+  door.leaf = EXEAT_TRY(read_leaf(listener.identity));
+  door.tls = EXEAT_TRY(
+      tls::Interceptor::create(tls::Interceptor::Protocols::kHttp1Only, listener.client_roots));
+  return door;
+}
+
 }  // namespace
+
+Result<std::shared_ptr<const tls::Leaf>> read_leaf(const config::KeyPair& files) {
+  if (files.certificate_file.empty()) return nullptr;
+  auto leaf = tls::Leaf::parse(EXEAT_TRY(files.read()));
+  return leaf ? std::move(leaf) : files.blame(leaf.error());
+}
 
 Result<> Listeners::keep_or_open(const SocketAddress& address,
                                  Result<UniqueFd> (*open)(const SocketAddress&),
@@ -37,6 +55,7 @@ Result<Listeners> Listeners::prepare(const std::vector<config::Listener>& wanted
   Listeners next;
   next.settings_ = wanted;
   for (const config::Listener& listener : wanted) {
+    next.doors_.push_back(EXEAT_TRY(door_of(listener)));
     EXEAT_TRY(keep_or_open(listener.address, listen_tcp, tcp_, next.tcp_));
     if (listener.dns) EXEAT_TRY(keep_or_open(*listener.dns, listen_udp, udp_, next.udp_));
   }
@@ -48,11 +67,9 @@ void Listeners::replace_with(Listeners next, Workers& workers) {
     workers.stop_listening(listener.address.to_string());
   }
   *this = std::move(next);
-  for (const config::Listener& listener : settings_) {
-    workers.listen(listener.address.to_string(),
-                   {.is_proxy = listener.mode == config::Listener::Mode::kProxy,
-                    .identity = identity_of(listener),
-                    .address = listener.address},
+  for (size_t i = 0; i < settings_.size(); ++i) {
+    const config::Listener& listener = settings_[i];
+    workers.listen(listener.address.to_string(), doors_[i],
                    std::move(tcp_.at(listener.address).copy_for_workers),
                    listener.dns ? std::move(udp_.at(*listener.dns).copy_for_workers) : UniqueFd());
   }

@@ -8,6 +8,9 @@
 
 namespace exeat::gateway {
 
+// Null if the files are not named.
+Result<std::shared_ptr<const tls::Leaf>> read_leaf(const config::KeyPair& files);
+
 // The listeners of the config. One that a reload keeps stays open throughout.
 class Listeners {
  public:
@@ -28,6 +31,8 @@ class Listeners {
                                const Sockets& running, Sockets& next);
 
   std::vector<config::Listener> settings_;
+  // One for each of the settings.
+  std::vector<Door> doors_;
   Sockets tcp_;
   Sockets udp_;
 };

@@ -50,6 +50,19 @@ Result<> Rotation::hand_over_when_due() {
   return publish("took_over", next, "gateway");
 }
 
+Result<> Rotation::catch_up() {
+  StoredAuthorities stored = EXEAT_TRY(establish_authorities(*keep_.vault, {}));
+  const bool has_new_signer = stored.signer->fingerprint() != authorities_.signer->fingerprint();
+  authorities_ = std::move(stored);
+  if (has_new_signer) workers_.sign_with(authorities_.signer);
+  // A full disk must not keep this gateway from hearing of anything else.
+  if (const Result<> written = write_authority_files(keep_.lock.home(), authorities_); !written) {
+    report(written.error().message);
+  }
+  if (authorities_.next) handover_timer_.start(Duration(0));
+  return {};
+}
+
 Result<> Rotation::publish(std::string_view action, const Successor& next, std::string_view actor) {
   audit::Batch batch;
   batch.add("ca")

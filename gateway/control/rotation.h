@@ -22,6 +22,8 @@ class Rotation : Pinned {
   Result<> announce(Duration overlap, std::string_view actor);
   // Hands over if it is time, and else sees to it that this happens while the loop runs.
   Result<> hand_over_when_due();
+  // After another gateway has changed them.
+  Result<> catch_up();
   // Fails if the signer has expired. From here on, warns daily once that is near.
   Result<> watch_expiry();
 

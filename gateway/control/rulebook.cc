@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
+#include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/ascii.h"
 #include "base/diagnostics.h"
@@ -61,10 +64,30 @@ Result<RuleRow> Rulebook::remove(std::string_view id, std::string_view actor) {
 Result<> Rulebook::drop(const RuleRow& row, std::string_view action, std::string_view actor) {
   std::erase_if(registry_.added_rules(), [&row](const RuleRow& each) { return each.id == row.id; });
   workers_.amend(registry_.amend(row.sandbox));
-  const Result<> removed = store_.remove_rule(row.id);
+  const Result<bool> was_first = store_.remove_rule(row.id);
+  if (was_first && !*was_first) return {};
   Result<> recorded = record(action, row, actor);
-  if (removed) return recorded;
-  return fail("the rule is gone, but may be back after a restart: {}", removed.error().message);
+  if (was_first) return recorded;
+  return fail("the rule is gone, but may be back {}: {}", store_.when_unsaved_returns(),
+              was_first.error().message);
+}
+
+Result<> Rulebook::catch_up() {
+  const std::vector<RuleRow> before =
+      std::exchange(registry_.added_rules(), EXEAT_TRY(store_.rules()));
+  // No rule changes, so what differs is those that are in only one of the two.
+  std::map<std::string_view, std::string> differing;
+  for (const std::vector<RuleRow>* const list : {&before, &rows()}) {
+    for (const RuleRow& row : *list) {
+      if (differing.erase(row.id) == 0) differing[row.id] = row.sandbox;
+    }
+  }
+  std::set<std::string> sandboxes;
+  for (const auto& [id, sandbox] : differing) sandboxes.insert(sandbox);
+  if (sandboxes.contains("")) sandboxes = {""};
+  for (const std::string& sandbox : sandboxes) workers_.amend(registry_.amend(sandbox));
+  watch_expiry();
+  return {};
 }
 
 void Rulebook::watch_expiry() {

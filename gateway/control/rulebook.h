@@ -26,6 +26,8 @@ class Rulebook : Pinned {
   Result<store::RuleRow> remove(std::string_view id, std::string_view actor);
   const std::vector<store::RuleRow>& rows() const { return registry_.added_rules(); }
 
+  // After another gateway has changed them.
+  Result<> catch_up();
   // After the registry has loaded, and after each reload.
   void watch_expiry();
 

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kTokenBytes = 24;
 // Anyone who can reach a listener with a profile makes a sandbox, so their number is bounded.
-constexpr size_t kMaxSandboxesUnasked = 65536;
+constexpr size_t kMaxSandboxesUnasked = 262144;
 
 audit::Record describe(audit::Batch& batch, std::string_view action, const store::SandboxRow& row,
                        std::string_view actor) {
@@ -38,11 +38,10 @@ void add_cause(audit::Record& record, const Cause& cause) {
   record.text("cause", cause.text).text_or_null("request", cause.request);
 }
 
-// One record for each of the entry's marks that is not among `recorded`.
-void describe_marks(audit::Batch& batch, const Sandboxes::Entry& entry, std::string_view actor,
-                    policy::Marks recorded = {}) {
+void describe_marks(audit::Batch& batch, const Sandboxes::Entry& entry, policy::Marks marks,
+                    std::string_view actor) {
   for (const policy::Mark mark : policy::kMarks) {
-    if (!entry.standing.marks.has(mark) || recorded.has(mark)) continue;
+    if (!marks.has(mark)) continue;
     audit::Record record = describe(batch, "marked", entry.row, actor);
     add_cause(record.text("mark", name_of(mark)), entry.standing.cause_of(mark));
   }
@@ -57,16 +56,16 @@ Result<> first_failure(std::initializer_list<Result<>> results) {
 
 }  // namespace
 
-Sandboxes::Sandboxes(EventLoop& loop, const Home& home, Registry& registry, vault::Vault& vault,
-                     vault::Broker& broker, Grants& grants, audit::Log& log, Workers& workers)
-    : home_(home),
-      registry_(registry),
-      vault_(vault),
-      broker_(broker),
-      grants_(grants),
-      log_(log),
-      workers_(workers),
-      launch_log_(log, broker),
+Sandboxes::Sandboxes(EventLoop& loop, const Parts& parts)
+    : home_(parts.home),
+      seat_(parts.seat),
+      registry_(parts.registry),
+      vault_(parts.vault),
+      broker_(parts.broker),
+      grants_(parts.grants),
+      log_(parts.log),
+      workers_(parts.workers),
+      launch_log_(log_, broker_),
       sweep_timer_(loop, [this] { sweep(); }) {}
 
 Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::string_view kind,
@@ -82,10 +81,17 @@ Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::st
       .names = application.names,
       .labels = encode_labels(application.labels),
       .profile_claim = application.profile_claim,
+      .gateway = kind == kLaunched ? seat_.id : "",
       .marks = mark_rows(application.marks, {.text = application.cause_of_marks})};
   if (application.lifetime) {
     row.expires = wall_now() + *application.lifetime;
     sweep_by(*row.expires);
+  }
+  // An expiry frees a name at once, but a shared store must be told so.
+  if (const Result<Entry*> namesake = registry_.find(row.name);
+      namesake && (*namesake)->row.expires.value_or(WallTime::max()) <= wall_now() &&
+      !(*namesake)->row.ended) {
+    EXEAT_TRY(end(**namesake, "expired", kGatewayActor));
   }
   return registry_.add(std::move(row), additions);
 }
@@ -101,7 +107,7 @@ Result<Sandboxes::Registered> Sandboxes::register_by_token(const Application& ap
   Entry& entry = *EXEAT_TRY(add(application, kByToken, token_key(token), {}));
   audit::Batch batch;
   describe(batch, "registered", entry.row, application.actor);
-  describe_marks(batch, entry, application.actor);
+  describe_marks(batch, entry, entry.standing.marks, application.actor);
   EXEAT_TRY(open_gate(entry, log_.append(batch)));
   return Registered{&entry, std::move(token)};
 }
@@ -114,9 +120,14 @@ void Sandboxes::register_by_claims(const Claims& claims) {
 
 void Sandboxes::register_unasked(const Application& application, std::string_view kind,
                                  const std::string& key) {
-  if (registry_.find_by_key(key) != nullptr || registry_.size() >= kMaxSandboxesUnasked) return;
+  if (registry_.find_by_key(key) != nullptr || registry_.unasked() >= kMaxSandboxesUnasked) return;
   const Result<Entry*> entry = add(application, kind, key, {});
   if (!entry) return report("cannot register a new sandbox: " + entry.error().message);
+  if (*entry == nullptr) {
+    Result<std::optional<store::SandboxRow>> theirs = seat_.fleet->sandbox_with(key);
+    if (theirs && theirs->has_value()) adopt({theirs->value()});
+    return;
+  }
   audit::Batch batch;
   describe(batch, "registered", (*entry)->row, kGatewayActor);
   // If this fails, so will its requests, and each of those is told why.
@@ -124,14 +135,17 @@ void Sandboxes::register_unasked(const Application& application, std::string_vie
   workers_.update((*entry)->standing);
 }
 
-Result<const Sandboxes::Entry*> Sandboxes::launch(const Application& application,
-                                                  const Launch& launch) {
-  Entry& entry = *EXEAT_TRY(
-      add(application, kLaunched, process_identity(launch.supervisor), launch.additions));
+Result<Sandboxes::Registered> Sandboxes::launch(const Application& application,
+                                                const Launch& launch) {
+  std::string token = launch.is_remote ? to_hex(random_bytes(kTokenBytes)) : "";
+  Entry& entry =
+      *EXEAT_TRY(launch.is_remote ? add(application, kRemote, token_key(token), launch.additions)
+                                  : add(application, kLaunched, process_identity(launch.supervisor),
+                                        launch.additions));
   EXEAT_TRY(open_gate(entry, store_and_record_launch(entry, launch, application.actor)));
   if (launch.is_leased) attached_.insert(entry.row.id);
-  sweep_by(wall_now() + std::chrono::seconds(1));
-  return &entry;
+  if (!launch.is_remote) sweep_by(wall_now() + std::chrono::seconds(1));
+  return Registered{&entry, std::move(token)};
 }
 
 Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
@@ -148,15 +162,15 @@ Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
   record.texts("allow", scanner.masked(launch.additions.allow))
       .texts("presets", launch.additions.presets)
       .texts("secrets", secret_names);
-  describe_marks(batch, entry, actor);
+  describe_marks(batch, entry, entry.standing.marks, actor);
   return log_.append(batch);
 }
 
 Result<> Sandboxes::attach(std::string_view id, UniqueFd listener, UniqueFd dns) {
   const Entry& entry = *EXEAT_TRY(registry_.find(id));
   const std::optional<SocketAddress> address = local_address(listener.get());
-  if (entry.row.kind != kLaunched || !address) {
-    return fail("only a launched sandbox has a listener, and that must be a TCP socket");
+  if (!serves(entry.row) || !address) {
+    return fail("only a sandbox launched here has a listener, and that must be a TCP socket");
   }
   attached_.insert(entry.row.id);
   workers_.listen(entry.row.id,
@@ -167,17 +181,28 @@ Result<> Sandboxes::attach(std::string_view id, UniqueFd listener, UniqueFd dns)
   return {};
 }
 
-Result<> Sandboxes::mark(std::string_view id, policy::Marks marks, const Cause& cause) {
+Result<const Sandboxes::Entry*> Sandboxes::mark(std::string_view id, policy::Marks marks,
+                                                const Cause& cause) {
   Entry& entry = *EXEAT_TRY(registry_.find(id));
   std::atomic<policy::Marks>& settled = entry.standing.sandbox->settled_marks;
-  if (settled.load().has_all(marks)) return {};
+  if (settled.load().has_all(marks)) return &entry;
+  const bool is_shared = seat_.fleet != nullptr && !serves(entry.row);
+  const bool is_news = !entry.standing.marks.has_all(marks);
   EXEAT_TRY(registry_.mark(entry, marks, cause));
   audit::Batch batch;
-  describe_marks(batch, entry, kGatewayActor, settled);
-  const Result<> recorded = log_.append(batch);
+  describe_marks(batch, entry, entry.unrecorded_marks, kGatewayActor);
+  const Result<> recorded = batch.empty() ? Result<>() : log_.append(batch);
   workers_.update(entry.standing);
-  if (recorded) settled = entry.standing.marks;
-  return recorded;
+  EXEAT_TRY(recorded);
+  entry.unrecorded_marks = {};
+  if (!is_shared) settled = entry.standing.marks;
+  // Another gateway may be forgetting it for having no marks. It would come back without these.
+  if (is_shared && is_news && entry.row.kind == kByJwt) {
+    const store::Keys own{entry.row.id};
+    EXEAT_TRY(catch_up(&own));
+    return EXEAT_TRY(registry_.find(*own.begin()));
+  }
+  return &entry;
 }
 
 Result<> Sandboxes::revoke_for(std::string_view id, const Cause& cause) {
@@ -189,7 +214,10 @@ Result<const Sandboxes::Entry*> Sandboxes::revoke(std::string_view id_or_name,
   Entry& entry = *EXEAT_TRY(registry_.find(id_or_name));
   const Result<> ended = end(entry, "revoked", actor);
   if (!ended) {
-    return fail("{} is cut off, but may not stay so after a restart: {}", entry.row.name,
+    return fail("{} is cut off, but {}: {}", entry.row.name,
+                seat_.fleet != nullptr && entry.has_unsaved_end
+                    ? "only on this gateway until the database is back"
+                    : "may not stay so after a restart",
                 ended.error().message);
   }
   return &entry;
@@ -199,12 +227,15 @@ Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view 
                         const Cause& cause) {
   // Ending twice stores the row again, in case the first time failed.
   const bool was_active = !entry.row.ended;
-  Result<> stored = registry_.end(entry, was_active ? std::string(reason) : entry.row.end_reason);
+  const Result<bool> was_first = registry_.end(entry, reason);
+  const Result<> stored = was_first ? Result<>() : was_first.error();
+  if (!stored) sweep_by(wall_now() + std::chrono::seconds(1));
   if (!was_active) return stored;
   audit::Batch batch;
   audit::Record record = describe(batch, reason, entry.row, actor);
   if (!cause.text.empty()) add_cause(record, cause);
-  const Result<> recorded = log_.append(batch);
+  // Every gateway of a fleet sees an expiry, and the first records it.
+  const Result<> recorded = stored && !*was_first ? Result<>() : log_.append(batch);
   workers_.update(entry.standing);
   withdraw_privileges(entry);
   return first_failure({stored, recorded});
@@ -214,12 +245,15 @@ void Sandboxes::cut_off(Entry& entry) {
   workers_.stop_listening(entry.row.id);
   entry.standing.end_reason = "exited";
   workers_.update(entry.standing);
+  if (entry.row.kind != kRemote || entry.row.ended) return;
+  // Its traffic comes through any gateway.
+  if (!registry_.end(entry, "exited")) sweep_by(wall_now() + std::chrono::seconds(1));
 }
 
 Result<> Sandboxes::finish(std::string_view id, std::string_view reason,
                            std::optional<int64_t> exit_status, std::string_view actor) {
   Entry& entry = *EXEAT_TRY(registry_.find(id));
-  if (entry.row.kind != kLaunched) return fail("only a launched sandbox exits; revoke this one");
+  if (!is_booted(entry.row)) return fail("only a launched sandbox exits; revoke this one");
   cut_off(entry);
   const Result<> commands = launch_log_.end_commands_of(entry, actor);
   unlink(home_.supervisor_socket(entry.row.id).c_str());  // In case its supervisor was killed.
@@ -242,14 +276,14 @@ Result<> Sandboxes::discard(Entry& entry) {
   attached_.erase(entry.row.id);
   workers_.forget(entry.standing);
   // The row goes last, so that a crash in between leaves work for the next sweep.
-  if (entry.row.kind == kLaunched) EXEAT_TRY(vault_.remove_owned_by(secret_owner(entry.row.id)));
+  if (is_booted(entry.row)) EXEAT_TRY(vault_.remove_owned_by(secret_owner(entry.row.id)));
   return registry_.remove(entry);
 }
 
 bool Sandboxes::any_launched() {
   const std::vector<Entry*> entries = registry_.entries();
   return std::any_of(entries.begin(), entries.end(),
-                     [](const Entry* entry) { return entry->row.kind == kLaunched; });
+                     [this](const Entry* entry) { return serves(entry->row); });
 }
 
 }  // namespace exeat::gateway

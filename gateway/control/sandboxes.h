@@ -43,6 +43,8 @@ class Sandboxes : Pinned {
 
   struct Launch {
     pid_t supervisor = 0;
+    // Whether it is on another host. It is then known by a token, and has no supervisor here.
+    bool is_remote = false;
     // How it was made, for the record.
     LaunchLog::Details details;
     // Whether the caller is its supervisor, and so is known to be there.
@@ -54,23 +56,35 @@ class Sandboxes : Pinned {
 
   struct Registered {
     const Entry* entry;
+    // Empty for one that is launched here.
     std::string token;
   };
 
-  Sandboxes(EventLoop& loop, const Home& home, Registry& registry, vault::Vault& vault,
-            vault::Broker& broker, Grants& grants, audit::Log& log, Workers& workers);
+  struct Parts {
+    const Home& home;
+    const Seat& seat;
+    Registry& registry;
+    vault::Vault& vault;
+    vault::Broker& broker;
+    Grants& grants;
+    audit::Log& log;
+    Workers& workers;
+  };
+
+  Sandboxes(EventLoop& loop, const Parts& parts);
 
   Result<Registered> register_by_token(const Application& application);
   // For the first connection from a source address, or with a JWT. Each does nothing if the key is
   // known.
   void register_by_address(const std::string& key) { register_unasked({}, kByAddress, key); }
   void register_by_claims(const Claims& claims);
-  Result<const Entry*> launch(const Application& application, const Launch& launch);
+  Result<Registered> launch(const Application& application, const Launch& launch);
   // Serves the sockets in a launched sandbox's namespace.
   Result<> attach(std::string_view id, UniqueFd listener, UniqueFd dns);
 
-  // As Registrar::mark. After a failure, asking again does what is left to do.
-  Result<> mark(std::string_view id, policy::Marks marks, const Cause& cause);
+  // Stores and records them, and has the workers enforce them. They are settled too, unless other
+  // gateways serve the sandbox as well. After a failure, asking again does what is left to do.
+  Result<const Entry*> mark(std::string_view id, policy::Marks marks, const Cause& cause);
 
   Result<const Entry*> revoke(std::string_view id_or_name, std::string_view actor);
   // For what the gateway itself has seen the sandbox do.
@@ -84,7 +98,16 @@ class Sandboxes : Pinned {
   // Ends those that have expired or lost their supervisor, and forgets those long ended. It runs
   // again by itself when more is due.
   void sweep();
+  // Whether this gateway is the one that has its sockets.
+  bool serves(const store::SandboxRow& row) const {
+    return row.kind == kLaunched && row.gateway == seat_.id;
+  }
   bool any_launched();
+
+  // sandboxes_fleet.cc. Reads these again, or all.
+  Result<> catch_up(const store::Keys* ids);
+  Result<> finish_those_of(const std::string& gateway, std::string_view actor);
+
   LaunchLog& launch_log() { return launch_log_; }
 
  private:
@@ -99,12 +122,18 @@ class Sandboxes : Pinned {
   void withdraw_privileges(const Entry& entry);
   Result<> discard(Entry& entry);
 
+  // sandboxes_fleet.cc
+  void adopt(std::vector<store::SandboxRow> rows);
+  void let_go(Entry& entry);
+
   // sandboxes_sweep.cc
+  Result<> forget_if_due(Entry& entry, WallTime now);
   bool can_be_forgotten(const Entry& entry, WallTime now) const;
   Result<> sweep(Entry& entry, WallTime now);
   void sweep_by(WallTime time);
 
   const Home& home_;
+  const Seat& seat_;
   Registry& registry_;
   vault::Vault& vault_;
   vault::Broker& broker_;
@@ -115,6 +144,8 @@ class Sandboxes : Pinned {
   std::set<std::string, std::less<>> attached_;
   Timer sweep_timer_;
   WallTime next_sweep_ = WallTime::max();
+  WallTime last_sweep_;
+  bool has_sweep_failed_ = false;
 };
 
 }  // namespace exeat::gateway

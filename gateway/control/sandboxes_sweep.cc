@@ -1,5 +1,6 @@
 // The ends that come with time.
 #include <algorithm>
+#include <utility>
 
 #include "base/diagnostics.h"
 #include "gateway/control/sandboxes.h"
@@ -14,39 +15,60 @@ using namespace std::chrono_literals;
 constexpr std::chrono::days kRetention{7};
 // The timer knows nothing of steps in the wall clock.
 constexpr Duration kLongestSweepInterval = 1min;
+// Many may expire at once, and the control thread has other work.
+constexpr Duration kLongestSweep = 200ms;
+// A sweep looks at all of them, so the next waits a millisecond for each so many.
+constexpr size_t kSandboxesForAPause = 200;
 
 }  // namespace
 
 void Sandboxes::sweep() {
-  const WallTime now = wall_now();
+  const WallTime now = last_sweep_ = wall_now();
   next_sweep_ = WallTime::max();
   sweep_by(now + kLongestSweepInterval);
+  const Instant deadline = Instant::clock::now() + kLongestSweep;
+  Result<> outcome;
   for (Entry* const entry : registry_.entries()) {
-    if (const Result<> swept = sweep(*entry, now); !swept) report(swept.error().message);
+    if (Result<> swept = sweep(*entry, now); outcome) outcome = std::move(swept);
+    if (Instant::clock::now() < deadline) continue;
+    sweep_by(wall_now() + kLongestSweep);
+    break;
   }
+  if (!std::exchange(has_sweep_failed_, !outcome) && !outcome) report(outcome.error().message);
 }
 
 Result<> Sandboxes::sweep(Entry& entry, WallTime now) {
   const store::SandboxRow& row = entry.row;
-  if (row.kind == kLaunched && !attached_.contains(row.id)) {
+  if (entry.has_unsaved_end) EXEAT_TRY(end(entry, row.end_reason, kGatewayActor));
+  if (serves(row) && !attached_.contains(row.id)) {
     if (!is_running(row.identity)) return finish(row.id, "abandoned", {}, kGatewayActor);
     sweep_by(now + 1s);
   }
-  if (row.kind == kByJwt && can_be_forgotten(entry, now)) {
-    // Whatever connection has just come must not outlive the entry.
-    EXEAT_TRY(end(entry, "forgotten", kGatewayActor));
-    return discard(entry);
-  }
+  if (row.kind == kByJwt && can_be_forgotten(entry, now)) return forget_if_due(entry, now);
   // An address that was revoked is never forgotten, or it would come back as a new sandbox.
   if (row.ended) {
-    return row.kind == kByToken && *row.ended + kRetention < now ? discard(entry) : Result<>();
+    const bool has_token = row.kind == kByToken || row.kind == kRemote;
+    return has_token && *row.ended + kRetention < now ? discard(entry) : Result<>();
   }
   if (row.expires && *row.expires <= now) return end(entry, "expired", kGatewayActor);
   if (row.expires) sweep_by(*row.expires);
   return {};
 }
 
+Result<> Sandboxes::forget_if_due(Entry& entry, WallTime now) {
+  // Whatever connection has just come must not outlive the entry.
+  EXEAT_TRY(end(entry, "forgotten", kGatewayActor));
+  if (seat_.fleet != nullptr) {
+    // Nor may it shed a mark that another gateway has just given it.
+    const store::Keys own{entry.row.id};
+    adopt(EXEAT_TRY(registry_.read(&own)));
+  }
+  return can_be_forgotten(entry, now) ? discard(entry) : Result<>();
+}
+
 void Sandboxes::sweep_by(WallTime time) {
+  const Duration pause(registry_.size() / kSandboxesForAPause);
+  time = std::max(time, std::min(last_sweep_, wall_now()) + pause);
   if (time >= next_sweep_) return;
   next_sweep_ = time;
   sweep_timer_.start(time - wall_now() + 1ms);
@@ -55,13 +77,16 @@ void Sandboxes::sweep_by(WallTime time) {
 // It comes back as a new sandbox with its next token, so by default only one with nothing to shed.
 bool Sandboxes::can_be_forgotten(const Entry& entry, WallTime now) const {
   const store::SandboxRow& row = entry.row;
-  if (row.end_reason == "forgotten") return true;
+  const bool is_half_forgotten = row.end_reason == "forgotten";
+  if (is_half_forgotten && (row.marks.empty() || seat_.fleet == nullptr)) return true;
   const Usage& usage = entry.standing.sandbox->usage;
-  if (usage.connections > 0 || usage.requests > 0 || !entry.standing.grants.empty()) return false;
+  const bool is_in_use =
+      usage.connections > 0 || usage.requests > 0 || !entry.standing.grants.empty();
+  if (is_in_use && !is_half_forgotten) return false;
   if (row.marks.empty() && !row.ended) return row.created + kRetention < now;
   const config::Issuer* const issuer = registry_.config().issuer(issuer_in(row.identity));
   if (issuer == nullptr || !issuer->forget_after) return false;
-  WallTime latest = row.ended.value_or(row.created);
+  WallTime latest = is_half_forgotten ? row.created : row.ended.value_or(row.created);
   for (const store::MarkRow& mark : row.marks) latest = std::max(latest, mark.earned);
   return latest + *issuer->forget_after < now;
 }

@@ -109,6 +109,25 @@ Result<> Secrets::remove(const std::string& name, const std::string& user, std::
   return record(batch, "removed");
 }
 
+Result<> Secrets::catch_up(const store::Keys& changed, const store::Keys& routine) {
+  std::set<SecretRef> set_or_removed;
+  std::set<SecretRef> to_be_masked;
+  for (const std::string& key : routine) to_be_masked.insert(store::secret_at(key));
+  for (const std::string& key : changed) {
+    const SecretRef ref = store::secret_at(key);
+    if (vault::is_lease(ref)) {
+      parts_.broker.note_token(ref);
+      to_be_masked.insert(ref);
+    } else if (!ref.owner.starts_with(vault::kSystemOwner)) {
+      if (EXEAT_TRY(parts_.vault.history(ref)).empty()) parts_.workers.withdraw(ref);
+      set_or_removed.insert(ref);
+    }
+  }
+  if (!set_or_removed.empty()) to_be_masked.merge(parts_.broker.note_change(set_or_removed));
+  if (!to_be_masked.empty()) parts_.workers.forget_secrets(to_be_masked);
+  return {};
+}
+
 Result<> Secrets::record(const audit::Batch& batch, std::string_view action) {
   const Result<> recorded = parts_.log.append(batch);
   if (recorded) return {};

@@ -58,6 +58,9 @@ class Secrets : Pinned {
   Result<std::vector<vault::SecretInfo>> history(const std::string& name,
                                                  const std::string& user) const;
 
+  // After other gateways have changed these. A routine change leaves tokens in use.
+  Result<> catch_up(const store::Keys& changed, const store::Keys& routine);
+
   // Stores what the workers have noted. It also runs by itself.
   void save_uses();
 

@@ -29,8 +29,6 @@ struct Parts {
   std::string_view key;
 };
 
-SecretRef authority_ref() { return {"ca", std::string(vault::kSystemOwner)}; }
-
 // The newest version that is no successor signs. Only the very newest can be next.
 Result<StoredAuthorities> read(const SecretVersions& versions) {
   StoredAuthorities found;

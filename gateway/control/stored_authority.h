@@ -13,6 +13,8 @@
 // The CAs as they are kept in the vault: one secret, with a new version for each change.
 namespace exeat::gateway {
 
+inline SecretRef authority_ref() { return {"ca", std::string(vault::kSystemOwner)}; }
+
 using SharedAuthority = std::shared_ptr<const tls::CertificateAuthority>;
 
 // A CA that sandboxes trust already, and that signs nothing yet.

@@ -26,6 +26,13 @@ size_t stranger_allowance() {
   return std::min(descriptors.rlim_cur / 4, kMost);
 }
 
+std::vector<std::shared_ptr<const Standing>> shared(std::span<const Standing> sandboxes) {
+  std::vector<std::shared_ptr<const Standing>> copies;
+  copies.reserve(sandboxes.size());
+  for (const Standing& each : sandboxes) copies.push_back(std::make_shared<const Standing>(each));
+  return copies;
+}
+
 }  // namespace
 
 Workers::Workers() = default;
@@ -37,10 +44,14 @@ Result<> Workers::start(const Setup& setup) {
   interceptor_ = EXEAT_TRY(tls::Interceptor::create());
   keys_ = std::make_unique<LocalKeyHolder>(setup.broker, setup.authority);
   const uint32_t count = setup.count != 0 ? setup.count : usable_cores();
-  const Worker::Commons commons{
-      setup.log,         setup.captures, *keys_,
-      setup.issuer_keys, *interceptor_,  std::max(kFewestStrangers, stranger_allowance() / count),
-      setup.registrar};
+  const Worker::Commons commons{setup.log,
+                                setup.captures,
+                                gate_,
+                                *keys_,
+                                setup.issuer_keys,
+                                *interceptor_,
+                                std::max(kFewestStrangers, stranger_allowance() / count),
+                                setup.registrar};
   for (uint32_t i = 0; i < count; ++i) {
     Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(commons));
     std::thread& thread = threads_.emplace_back([&worker] { worker.loop().run(); });
@@ -80,11 +91,11 @@ void Workers::on_each(const std::function<void(Worker&)>& work) {
 void Workers::configure(const std::shared_ptr<const config::Snapshot>& config,
                         const std::shared_ptr<const tls::OriginTrust>& trust,
                         std::span<const Standing> sandboxes) {
-  on_each([&](Worker& worker) { worker.configure(config, trust, sandboxes); });
+  on_each([&, all = shared(sandboxes)](Worker& worker) { worker.configure(config, trust, all); });
 }
 
 void Workers::amend(std::span<const Standing> sandboxes) {
-  on_each([&](Worker& worker) { worker.amend(sandboxes); });
+  on_each([all = shared(sandboxes)](Worker& worker) { worker.amend(all); });
 }
 
 Counters::Totals Workers::totals() const {
@@ -102,8 +113,8 @@ Duration Workers::longest_stall() const {
   return std::chrono::floor<Duration>(now - oldest);
 }
 
-void Workers::update(const Standing& standing) {
-  on_each([&](Worker& worker) { worker.update(standing); });
+void Workers::update(std::span<const Standing> sandboxes) {
+  on_each([all = shared(sandboxes)](Worker& worker) { worker.update(all); });
 }
 
 void Workers::forget(const Standing& standing) {
@@ -163,6 +174,8 @@ void Workers::deal(Worker& acceptor, UniqueFd socket, const std::shared_ptr<cons
 void Workers::stop_listening(const std::string& name) {
   on_each([&](Worker& worker) { worker.stop_listening(name); });
 }
+
+void Workers::give_notice() { on_each(&Worker::give_notice); }
 
 void Workers::drain() { on_each(&Worker::drain); }
 

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "gateway/entry/door.h"
 #include "gateway/exchange/counters.h"
+#include "gateway/fleet/gate.h"
 #include "gateway/identity/registrar.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/keys/local_key_holder.h"
@@ -53,7 +54,8 @@ class Workers : Pinned {
                  const std::shared_ptr<const tls::OriginTrust>& trust,
                  std::span<const Standing> sandboxes);
   void amend(std::span<const Standing> sandboxes);
-  void update(const Standing& standing);
+  void update(std::span<const Standing> sandboxes);
+  void update(const Standing& standing) { update({&standing, 1}); }
   void forget(const Standing& standing);
   // Errands may call this one too.
   void forget_secrets(const std::set<SecretRef>& secrets);
@@ -72,9 +74,12 @@ class Workers : Pinned {
   Counters::Totals totals() const;
   Duration longest_stall() const;
 
+  Gate& gate() { return gate_; }
+  const Gate& gate() const { return gate_; }
   // Only after start().
   KeyHolder& keys() { return *keys_; }
 
+  void give_notice();
   void drain();
   bool are_idle();
 
@@ -82,6 +87,7 @@ class Workers : Pinned {
   void on_each(const std::function<void(Worker&)>& work);
   void deal(Worker& acceptor, UniqueFd socket, const std::shared_ptr<const Door>& door);
 
+  Gate gate_;
   std::unique_ptr<tls::Interceptor> interceptor_;
   std::unique_ptr<LocalKeyHolder> keys_;
   std::vector<std::unique_ptr<Worker>> workers_;

@@ -19,8 +19,11 @@ namespace {
 constexpr std::string_view kFirstLine = "exeat body 1\n";
 constexpr size_t kMaxFileBytes = size_t{64} << 20U;
 
-SecretRef key_of(const std::string& sandbox) {
-  return {"key", std::string(kBodyKeyOwner) + sandbox};
+// What a home calls its keys while it is in no fleet. They stay so when it joins one.
+constexpr std::string_view kSoleKey = "key";
+
+std::string owner_of_keys(const std::string& sandbox) {
+  return std::string(kBodyKeyOwner) + sandbox;
 }
 
 // So that a file opens in no other's place.
@@ -57,6 +60,11 @@ Result<> check_room(const std::string& folder) {
 }
 
 }  // namespace
+
+// Each gateway has its own, since it alone knows when its last body of a sandbox has expired.
+SecretRef BodyStore::key_of(const std::string& sandbox) const {
+  return {gateway_.empty() ? std::string(kSoleKey) : gateway_, owner_of_keys(sandbox)};
+}
 
 void BodyStore::start() {
   writer_ = start_thread("exeat-bodies", std::bind_front(&BodyStore::write_all_that_wait, this));
@@ -156,12 +164,13 @@ Result<std::optional<json::value>> BodyStore::read(const std::string& id,
 
   const std::string sandbox = name_in(*place);
   const std::string bytes = EXEAT_TRY(read_file(*place + '/' + id, kMaxFileBytes));
-  const SecretVersions keys = EXEAT_TRY(vault_.unseal(key_of(sandbox)));
-  const std::optional<Secret> plain =
-      !keys.empty() && bytes.starts_with(kFirstLine)
-          ? vault::open_box(keys.front().value, context_of(sandbox, id),
-                            std::string_view(bytes).substr(kFirstLine.size()))
-          : std::nullopt;
+  std::optional<Secret> plain;
+  for (const SecretRef& key : {key_of(sandbox), {std::string(kSoleKey), owner_of_keys(sandbox)}}) {
+    const SecretVersions keys = EXEAT_TRY(vault_.unseal(key));
+    if (plain || keys.empty() || !bytes.starts_with(kFirstLine)) continue;
+    plain = vault::open_box(keys.front().value, context_of(sandbox, id),
+                            std::string_view(bytes).substr(kFirstLine.size()));
+  }
   if (!plain) {
     return fail(
         "{}/{} does not open: its key was erased or is in no restored vault, or the file was "
@@ -206,7 +215,7 @@ Result<uint64_t> BodyStore::erase(const std::string& sandbox, const std::string&
       erased_[sandbox] = wall_now();
       std::erase_if(queue_, [&](const auto& capture) { return capture->sandbox().id == sandbox; });
     }
-    EXEAT_TRY(vault_.remove_owned_by(key_of(sandbox).owner));
+    EXEAT_TRY(vault_.remove_owned_by(owner_of_keys(sandbox)));
     for (const std::string& day : days) {
       EXEAT_TRY(remove_folder(fmt::format("{}/{}", day, sandbox)));
     }
@@ -242,7 +251,11 @@ Result<> BodyStore::expire_day(const std::string& day) {
       return other != day && path_exists(fmt::format("{}/{}", other, sandbox));
     };
     if (std::ranges::none_of(paths_in(folder()), has_more)) {
-      EXEAT_TRY(vault_.remove_owned_by(key_of(sandbox).owner));
+      if (gateway_.empty()) {
+        EXEAT_TRY(vault_.remove_owned_by(owner_of_keys(sandbox)));
+      } else {
+        EXEAT_TRY(vault_.remove(key_of(sandbox)));
+      }
     }
     EXEAT_TRY(remove_folder(place));
   }

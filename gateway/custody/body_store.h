@@ -23,8 +23,9 @@ constexpr std::string_view kBodyKeyOwner = "system:bodies:";
 // nothing. Any thread may call.
 class BodyStore final : public CaptureSink, Pinned {
  public:
-  BodyStore(audit::Log& log, vault::Vault& vault, audit::Holds& holds)
-      : log_(log), vault_(vault), holds_(holds) {}
+  // `gateway` is empty without a fleet.
+  BodyStore(audit::Log& log, vault::Vault& vault, audit::Holds& holds, std::string gateway = {})
+      : log_(log), vault_(vault), holds_(holds), gateway_(std::move(gateway)) {}
   ~BodyStore() { stop(); }
 
   void start();
@@ -49,12 +50,14 @@ class BodyStore final : public CaptureSink, Pinned {
   void write_all_that_wait(const std::stop_token& stopping);
   Result<> store_and_record(const Capture& capture);
   Result<std::string> store(const Capture& capture, const json::object& bodies);
+  SecretRef key_of(const std::string& sandbox) const;
   Result<Secret> key_for(const std::string& sandbox);
   Result<> expire_day(const std::string& day);
 
   audit::Log& log_;
   vault::Vault& vault_;
   audit::Holds& holds_;
+  const std::string gateway_;
 
   // Keeps a key and its files in step. It is taken after that of the holds, and before the next.
   std::mutex files_mutex_;

@@ -29,6 +29,11 @@ Duration pause_between_rounds(const config::AuditSettings& settings) {
 
 }  // namespace
 
+Custody::Custody(audit::Log& log, vault::Vault& vault, const Seat& seat)
+    : log_(log), vault_(vault), holds_(log, seat.fleet), bodies_(log, vault, holds_, seat.id) {
+  if (seat.fleet != nullptr) copier_.emplace(log, *seat.fleet);
+}
+
 void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
                         const std::shared_ptr<const tls::OriginTrust>& trust, bool has_output) {
   const std::vector<config::Sink>& sinks = config->audit.sinks;
@@ -49,10 +54,13 @@ void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
   if (std::exchange(config_, config)) return;
   bodies_.start();
   tender_ = start_thread("exeat-keeper", std::bind_front(&Custody::keep_tending, this));
+  if (copier_)
+    copying_ = start_thread("exeat-copier", std::bind_front(&Custody::keep_copying, this));
 }
 
 void Custody::stop_writing() {
   tender_ = {};
+  copying_ = {};
   bodies_.stop();
 }
 
@@ -77,7 +85,29 @@ std::vector<SinkStatus> Custody::status_of(const std::vector<config::Sink>& sink
 
 std::string Custody::trouble() const {
   const std::scoped_lock lock(mutex_);
-  return trouble_;
+  return trouble_.empty() ? trouble_with_copy_ : trouble_;
+}
+
+void Custody::keep_copying(const std::stop_token& stopping) {
+  audit::Copier& copier = copier_.value();
+  Instant next_expiry;
+  while (pause_for(kTick, stopping)) {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<const config::Snapshot> config = config_;
+    const bool is_due = copier.position() != log_.synced_seq() || !trouble_with_copy_.empty();
+    lock.unlock();
+    Result<> copied = is_due ? copier.copy(stopping) : Result<>();
+    const std::optional<Duration>& retention = config->audit.log.retention;
+    if (copied && retention && Instant::clock::now() >= next_expiry) {
+      next_expiry = Instant::clock::now() + pause_between_rounds(config->audit);
+      copied = copier.follow_expiry();
+      if (copied) copied = copier.expire_the_gone(wall_now() - *retention, holds_);
+    }
+    const std::string trouble =
+        copied ? "" : "the fleet's copy is behind: " + copied.error().message;
+    lock.lock();
+    if (std::exchange(trouble_with_copy_, trouble).empty() && !copied) report(trouble);
+  }
 }
 
 void Custody::keep_tending(const std::stop_token& stopping) {
@@ -101,7 +131,7 @@ void Custody::keep_tending(const std::stop_token& stopping) {
 }
 
 Result<> Custody::tend(const config::AuditSettings& settings, const std::stop_token& stopping) {
-  uint64_t shipped = UINT64_MAX;
+  uint64_t shipped = copier_ ? copier_->position() : UINT64_MAX;
   for (const config::Sink& sink : settings.sinks) {
     if (sink.type != Type::kWitness) {
       shipped = std::min(shipped, audit::saved_position(log_, sink.name));

@@ -17,7 +17,7 @@ void ClientConnection::start(Reception& reception, UniqueFd socket,
   if (reception.strangers.size() >= reception.max_strangers) reception.strangers.front()->abort();
   reception.connections
       .add(std::make_unique<ClientConnection>(reception, std::move(socket), std::move(door)))
-      .identify();
+      .arrive();
 }
 
 ClientConnection::ClientConnection(Reception& reception, UniqueFd socket,
@@ -51,6 +51,7 @@ StreamEvents& ClientConnection::start_exchange(ClientStream& stream, RequestHead
   wait_for(Wait::kAnswer);
   membership_.join(membership_.standing());  // A connection may have come free.
 
+  if (reception_.is_closing_up) codec_->shut_down();
   std::optional<Denial> denial;
   const Standing& standing = *membership_.standing();
   if (!membership_.is_charged()) {
@@ -83,7 +84,7 @@ void ClientConnection::on_protocol_error(std::string_view detail) {
 void ClientConnection::on_bytes(std::string_view bytes) {
   if (!codec_) {
     lobby_->unread.append(bytes);
-    return read_opening();
+    return lobby_->porch == Porch::kNothing ? read_opening() : read_porch();
   }
   codec_->on_bytes(bytes);
   after_codec();
@@ -153,7 +154,8 @@ void ClientConnection::on_eof() {
 }
 
 void ClientConnection::on_closed(const Transport::Closure& closure) {
-  if (closure.cause == Transport::Closure::Cause::kTlsFailure && !codec_) {
+  using Why = Transport::Closure::Cause;
+  if ((closure.cause == Why::kTlsFailure || closure.cause == Why::kUntrusted) && !codec_) {
     note(Reason::kBadRequest, "TLS: " + closure.detail);
   }
   if (codec_) codec_->on_disconnect();
@@ -187,7 +189,7 @@ void ClientConnection::note(Reason reason, const std::string& detail) {
   // The name as it was sent, because a token in it is known by its capitals.
   std::string host = approach_.requested_host ? approach_.requested_host->text() : "";
   if (approach_.server_name) host = transport_.tls()->server_name();
-  record_connection(reception_.services, membership_.standing(), host, reason, detail);
+  record_connection(reception_.services, membership_.standing(), {source(), host, reason, detail});
 }
 
 }  // namespace exeat::gateway

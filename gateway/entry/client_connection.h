@@ -34,8 +34,14 @@ class ClientConnection final : public Retirable,
   // What the timer is running for.
   enum class Wait : uint8_t { kHead, kAnswer, kNextRequest, kLastAnswer, kHalfClosed, kExpelled };
 
+  // What it waits for before its bytes are taken for a sandbox's.
+  enum class Porch : uint8_t { kHeader, kFirstBytes, kHandshake, kIdentity, kNothing };
+
   // What is needed only until the protocol is known.
   struct Lobby {
+    Porch porch = Porch::kNothing;
+    // Where a balancer says that the client dialled it.
+    std::optional<IpAddress> dialled;
     ByteQueue unread;
     std::optional<SocksHandshake> socks;
     // Where CONNECT, SOCKS or the address that was dialled says that it goes.
@@ -52,9 +58,17 @@ class ClientConnection final : public Retirable,
     Timer expiry;
   };
 
+  // client_connection_porch.cc: a balancer's header, and TLS to the listener.
+  void arrive();
+  void read_porch();
+  void present_listener();
+  // Absent once the socket has failed.
+  std::optional<IpAddress> source() const;
+
   // client_connection_identity.cc: whose it is.
   void identify();
   void enter(std::shared_ptr<const Standing> standing);
+  void follow_address();
   Result<void, Denial> authenticate(std::string_view token);
   void check_token(ClientStream& stream, RequestHead head);
   void on_jwt_checked(const Admitted& admitted);
@@ -100,6 +114,8 @@ class ClientConnection final : public Retirable,
 
   Reception& reception_;
   std::shared_ptr<const Door> door_;
+  // What a balancer has said.
+  std::optional<IpAddress> named_source_;
   Membership membership_;
   Approach approach_;
   Transport transport_;

@@ -16,10 +16,16 @@ constexpr std::chrono::days kLongestPass{365};
 }  // namespace
 
 void ClientConnection::identify() {
-  if (door_->identity == Door::Identity::kToken) return transport_.set_reading(true);
-  const std::optional<SocketAddress> source = peer_address(transport_.fd());
-  if (!source) return abort();
-  reception_.identify(*door_, source->ip,
+  if (door_->identity == Door::Identity::kToken) {
+    lobby_->porch = Porch::kNothing;
+    transport_.set_reading(true);
+    return read_opening();
+  }
+  lobby_->porch = Porch::kIdentity;
+  transport_.set_reading(false);
+  const std::optional<IpAddress> from = source();
+  if (!from) return abort();
+  reception_.identify(*door_, *from,
                       [handle = handles_.handle()](std::shared_ptr<const Standing> standing) {
                         if (ClientConnection* const connection = handle.get()) {
                           connection->enter(std::move(standing));
@@ -33,9 +39,14 @@ void ClientConnection::enter(std::shared_ptr<const Standing> standing) {
     return abort();
   }
   membership_.join(std::move(standing));
+  lobby_->porch = Porch::kNothing;
   transport_.set_reading(true);
-  if (door_->is_proxy) return;
+  if (!door_->is_proxy) follow_address();
+  if (!codec_) read_opening();
+}
 
+// For a transparent listener, where the address that was dialled may say where it goes.
+void ClientConnection::follow_address() {
   const bool is_launched = door_->identity == Door::Identity::kLaunched;
   const std::optional<SocketAddress> dialled =
       (is_launched ? local_address : address_before_nat)(transport_.fd());

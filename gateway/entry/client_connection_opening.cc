@@ -138,6 +138,7 @@ void ClientConnection::start_tls() {
 
 // Even a host that will be denied gets its certificate: only inside TLS do clients show the reason.
 void ClientConnection::on_needs_certificate() {
+  if (lobby_->porch == Porch::kHandshake) return present_listener();
   const std::string named(transport_.tls()->server_name());
   approach_.server_name = Host::parse(named);
   if (!named.empty() && !approach_.server_name) {
@@ -171,6 +172,10 @@ void ClientConnection::on_leaf(const Leaves::Issued& leaf) {
 }
 
 void ClientConnection::on_secured() {
+  if (lobby_->porch == Porch::kHandshake) {
+    transport_.nest();
+    return identify();
+  }
   if (!transport_.tls()->speaks_http2()) return speak_http1();
   speak(make_http2_client_codec(transport_, *this));
 }

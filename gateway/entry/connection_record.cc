@@ -3,16 +3,18 @@
 namespace exeat::gateway {
 
 void record_connection(ExchangeServices& services, const std::shared_ptr<const Standing>& standing,
-                       const std::string& host, Reason reason, const std::string& detail) {
-  services.counters.count_turned_away(reason);
-  const auto write = [&recorder = services.recorder, standing, reason,
-                      detail](std::string_view masked_host) {
+                       const ConnectionFault& fault) {
+  services.counters.count_turned_away(fault.reason);
+  const std::string& host = fault.host;
+  const auto write = [&recorder = services.recorder, standing,
+                      fault](std::string_view masked_host) {
     auto record = recorder.add_denial("connection", standing ? standing->sandbox.get() : nullptr);
     if (!record) return;
     record->text_or_null("host", masked_host)
         .text("decision", "deny")
-        .text("reason", name_of(reason))
-        .text("detail", detail);
+        .text("reason", name_of(fault.reason))
+        .text("detail", fault.detail)
+        .text_or_null("source", fault.source ? fault.source->to_string() : "");
   };
   if (!standing || host.empty()) return write({});
 

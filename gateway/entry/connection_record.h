@@ -7,9 +7,16 @@
 
 namespace exeat::gateway {
 
+struct ConnectionFault {
+  std::optional<IpAddress> source;
+  std::string host;
+  Reason reason;
+  std::string detail;
+};
+
 // Records a fault that no request record covers. `standing` may be null and `host` empty; the host
 // is the sandbox's own text, and is masked.
 void record_connection(ExchangeServices& services, const std::shared_ptr<const Standing>& standing,
-                       const std::string& host, Reason reason, const std::string& detail);
+                       const ConnectionFault& fault);
 
 }  // namespace exeat::gateway

@@ -1,106 +1,26 @@
 #include "gateway/entry/dns_responder.h"
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-
-#include <array>
-#include <cstring>
-
-#include "gateway/entry/dns_answer.h"
-#include "gateway/net/socket.h"
-
 namespace exeat::gateway {
-namespace {
-
-constexpr int kQueriesPerTurn = 16;
-constexpr size_t kMaxQuerySize = 1500;
-constexpr size_t kMaxUnanswered = 256;
-
-IpAddress address_of(std::string_view name, const Sandbox& sandbox) {
-  const std::optional<Host> host = Host::parse(name);
-  if (!host || host->is_address()) return made_up_address(name);
-  // RFC 6761: these names mean the asker itself.
-  const bool is_local = ('.' + host->text()).ends_with(".localhost");
-  return is_local ? IpAddress::parse("127.0.0.1").value() : sandbox.names.enter(*host);
-}
-
-// Turns where a query arrived into where its answer must seem to come from.
-void answer_from_destination(msghdr& message) {
-  cmsghdr* const header = CMSG_FIRSTHDR(&message);
-  if (header == nullptr || header->cmsg_type != IP_PKTINFO) {
-    message.msg_controllen = 0;
-    return;
-  }
-  in_pktinfo arrival{};
-  std::memcpy(&arrival, CMSG_DATA(header), sizeof arrival);
-  const in_pktinfo departure{.ipi_spec_dst = arrival.ipi_addr};
-  std::memcpy(CMSG_DATA(header), &departure, sizeof departure);
-}
-
-}  // namespace
-
-struct DnsResponder::Query {
-  // For receiving it, and for answering it. The result points here, and at `data`.
-  msghdr envelope(iovec& data) {
-    data = {bytes.data(), bytes.size()};
-    return {.msg_name = &asker,
-            .msg_namelen = sizeof asker,
-            .msg_iov = &data,
-            .msg_iovlen = 1,
-            .msg_control = control.data(),
-            .msg_controllen = control.size()};
-  }
-
-  std::string bytes = std::string(kMaxQuerySize, '\0');
-  sockaddr asker{};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> control{};
-};
 
 DnsResponder::DnsResponder(const Reception& reception, std::shared_ptr<const Door> door,
                            UniqueFd socket)
     : reception_(reception),
       door_(std::move(door)),
-      socket_(std::move(socket)),
-      watch_(reception.services.loop, socket_.get(), [this] {
-        int taken = 0;
-        while (taken < kQueriesPerTurn && take_query()) ++taken;
-      }) {
-  const int on = 1;
-  setsockopt(socket_.get(), IPPROTO_IP, IP_PKTINFO, &on, sizeof on);
-  watch_.want_read(true);
-}
+      socket_(reception.services.loop, std::move(socket),
+              std::bind_front(&DnsResponder::on_query, this)) {}
 
-bool DnsResponder::take_query() {
-  Query query;
-  iovec data{};
-  msghdr message = query.envelope(data);
-  const ssize_t size = recvmsg(socket_.get(), &message, MSG_DONTWAIT);
-  if (size < 0) return false;
-  query.bytes.resize(size);
-  const std::optional<SocketAddress> source = to_socket_address(query.asker);
-  // Stray packets make no sandbox.
-  const bool is_query = !answer_dns_query(query.bytes, made_up_address).empty();
-  if (!source || !is_query || unanswered_ == kMaxUnanswered) return true;
-
+void DnsResponder::on_query(const DnsSocket::Query& query, const IpAddress& source) {
+  constexpr size_t kMaxUnanswered = 256;
+  if (unanswered_ == kMaxUnanswered) return;
   ++unanswered_;
   reception_.identify(
-      *door_, source->ip,
+      *door_, source,
       [handle = handles_.handle(), query](const std::shared_ptr<const Standing>& standing) {
         DnsResponder* const self = handle.get();
         if (self == nullptr) return;
         --self->unanswered_;
-        if (standing) self->answer(query, *standing);
+        if (standing) self->socket_.answer(query, standing->sandbox->names);
       });
-  return true;
-}
-
-void DnsResponder::answer(Query query, const Standing& standing) const {
-  query.bytes = answer_dns_query(
-      query.bytes, [&](std::string_view name) { return address_of(name, *standing.sandbox); });
-  iovec data{};
-  msghdr message = query.envelope(data);
-  answer_from_destination(message);
-  sendmsg(socket_.get(), &message, MSG_DONTWAIT);  // If it is lost, the sandbox asks again.
 }
 
 }  // namespace exeat::gateway

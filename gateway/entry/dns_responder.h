@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/file.h"
+#include "gateway/entry/dns_socket.h"
 #include "gateway/entry/reception.h"
 
 namespace exeat::gateway {
@@ -14,15 +14,11 @@ class DnsResponder : Pinned {
   DnsResponder(const Reception& reception, std::shared_ptr<const Door> door, UniqueFd socket);
 
  private:
-  struct Query;
-
-  bool take_query();
-  void answer(Query query, const Standing& standing) const;
+  void on_query(const DnsSocket::Query& query, const IpAddress& source);
 
   const Reception& reception_;
   std::shared_ptr<const Door> door_;
-  UniqueFd socket_;
-  Watch watch_;
+  DnsSocket socket_;
   size_t unanswered_ = 0;  // Their sandboxes are being registered.
   HandleSource<DnsResponder> handles_{*this};
 };

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "base/ip_address.h"
+#include "tls/interceptor.h"
 
 namespace exeat::gateway {
 
@@ -22,6 +25,12 @@ struct Door {
   SocketAddress address;
   // For kLaunched.
   std::string sandbox_key;
+  // Connections from these begin with a PROXY header.
+  std::vector<IpRange> balancers;
+  // Null unless clients speak TLS to the listener itself. The leaf is null if the CA is to sign
+  // one.
+  std::shared_ptr<const tls::Interceptor> tls;
+  std::shared_ptr<const tls::Leaf> leaf;
 };
 
 }  // namespace exeat::gateway

@@ -15,7 +15,7 @@ Denial refused(const Error& error) {
 // Or a sandbox with Alice's data could go on as Bob, or under wider rules.
 Admitted admit(std::shared_ptr<const Standing> standing, const Claims& claims) {
   if (!standing) {
-    return refused(fail("its sandbox cannot be stored, or the gateway has 65,536 already"));
+    return refused(fail("its sandbox cannot be stored, or the gateway has 262,144 already"));
   }
   const Sandbox& sandbox = *standing->sandbox;
   if (sandbox.user != claims.user || sandbox.profile_claim != claims.profile_claim) {

@@ -31,6 +31,7 @@ struct Reception {
   // limit, or of a sandbox that has ended. Past the bound the oldest is closed.
   size_t max_strangers;
   std::list<ClientConnection*> strangers;
+  bool is_closing_up = false;
 };
 
 }  // namespace exeat::gateway

@@ -11,6 +11,7 @@
 #include "gateway/exchange/push_refusal.h"
 #include "gateway/exchange/upload.h"
 #include "gateway/exchange/withheld_answer.h"
+#include "gateway/fleet/gate.h"
 #include "gateway/identity/registrar.h"
 #include "gateway/keys/keyrings.h"
 #include "gateway/keys/use_book.h"
@@ -30,6 +31,7 @@ struct ExchangeServices {
   Pools& pools;
   OwnedSet<Exchange>& exchanges;
   CaptureSink& captures;
+  const Gate& gate;
   Registrar registrar;
   std::shared_ptr<const config::Snapshot> config;
 };

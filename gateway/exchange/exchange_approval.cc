@@ -80,6 +80,11 @@ void Exchange::on_ruling(const Ruling& ruling) {
                    .message = fmt::format("needs approval, and must wait: {}.", ruling.message),
                    .retry_after = std::chrono::seconds(10)});
   }
+  if (ruling.outcome == Ruling::Outcome::kNotStored) {
+    return refuse({Reason::kStoreUnavailable,
+                   "needs approval, and the gateway cannot write that down. Try again later.",
+                   ruling.message});
+  }
   if (ruling.outcome == Ruling::Outcome::kDenied) {
     const std::string words =
         ruling.message.empty() ? "" : fmt::format(" The answer was: {}", ruling.message);

@@ -73,6 +73,9 @@ void Exchange::adopt_quotas() {
       Allowance::quotas_of(*standing_->profile, passage_->target(), head_);
   if (quotas.empty() && !allowance_) return;
   if (!allowance_) allowance_ = std::make_unique<Allowance>(sandbox().budgets, head_);
+  if (!sandbox().budgets.is_watched.exchange(true)) {
+    services_.registrar.watch_budgets(standing_->sandbox);
+  }
   allowance_->hold_to(std::move(quotas), stage_ >= Stage::kHeld, trail_.status);
 }
 
@@ -83,6 +86,7 @@ Passage::Verdict Exchange::check_standing() {
         Reason::kRevoked,
         fmt::format("is not allowed: the sandbox has ended ({}). Retrying will not help.", ended)};
   }
+  if (!services_.gate.is_open()) return gate_is_shut();
   if (request_charge_.set(1, profile_->limits.requests)) return {};
   return Denial{Reason::kRateLimited,
                 fmt::format("must wait: this sandbox has {} requests in flight (limits.requests).",
@@ -109,6 +113,8 @@ void Exchange::ClientEvents::on_violation(const Violation& violation) {
 void Exchange::on_request_data(std::string_view bytes) {
   if (early_) return early_->data.append(bytes);
   if (push_) overhear_push(bytes, false);
+  // Another gateway may have released data to the sandbox the moment that the gate shut.
+  if (!services_.gate.is_open()) return cut(gate_is_shut());
   if (stage_ >= Stage::kDraining || (allowance_ && !passes(allowance_->send(bytes.size())))) return;
   if (!passes(passage_->request_data(bytes, upload_))) return;
   borrow_if_judged();
@@ -121,6 +127,7 @@ void Exchange::on_request_end(Fields& trailers) {
     return;
   }
   if (push_) overhear_push({}, true);
+  if (!services_.gate.is_open()) return cut(gate_is_shut());
   if (stage_ >= Stage::kDraining) return;
   if (allowance_ && !passes(allowance_->send(trailers.lines().size()))) return;
   if (!passes(passage_->request_end(head_, trailers, upload_))) return;

@@ -46,7 +46,8 @@ void Budgets::add(AllQuotas all, const Amounts& amounts, WallTime now) {
       if (std::ranges::count(charged, &account) > 0) continue;
       if (!has_begun) account = {.began = now};
       account.used += amount;
-      account.has_changed = true;
+      account.unsaved += static_cast<int64_t>(amount);
+      account.period = quota.period;
       if (all.size() > 1) charged.push_back(&account);
     }
   }
@@ -102,8 +103,10 @@ void Budgets::refund(AllQuotas all, uint64_t bytes, WallTime since) {
         continue;
       }
       // A period that has begun since was never charged for them.
-      if (found->second.began <= since) found->second.used -= std::min(bytes, found->second.used);
-      found->second.has_changed = true;
+      if (found->second.began > since) continue;
+      const uint64_t refunded = std::min(bytes, found->second.used);
+      found->second.used -= refunded;
+      found->second.unsaved -= static_cast<int64_t>(refunded);
     }
   }
 }
@@ -123,15 +126,28 @@ uint64_t Budgets::used(const Quota& quota, WallTime now) const {
 
 void Budgets::restore(const store::BudgetRow& row) {
   const std::scoped_lock lock(mutex_);
-  accounts_[row.account] = {row.began, static_cast<uint64_t>(row.used)};
+  Account& account = accounts_[row.account];
+  if (account.period && row.began + *account.period <= account.began) return;
+  if (account.period && account.began + *account.period <= row.began) account.unsaved = 0;
+  account.began = row.began;
+  account.used = std::max<int64_t>(row.used + account.unsaved, 0);
 }
 
-void Budgets::take_changes(const std::string& sandbox_id, std::vector<store::BudgetRow>& rows) {
+bool Budgets::take_spending(const std::string& sandbox_id, std::vector<store::Spending>& spent) {
   const std::scoped_lock lock(mutex_);
+  const size_t before = spent.size();
   for (auto& [name, account] : accounts_) {
-    if (!std::exchange(account.has_changed, false)) continue;
-    rows.push_back({sandbox_id, name, account.began, static_cast<int64_t>(account.used)});
+    if (account.unsaved == 0) continue;
+    spent.push_back(
+        {{sandbox_id, name, account.began, std::exchange(account.unsaved, 0)}, account.period});
   }
+  return spent.size() > before;
+}
+
+void Budgets::put_back(const store::BudgetRow& row) {
+  const std::scoped_lock lock(mutex_);
+  Account& account = accounts_[row.account];
+  if (account.began == row.began) account.unsaved += row.used;
 }
 
 }  // namespace exeat::gateway

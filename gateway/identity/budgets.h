@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -42,15 +43,23 @@ class Budgets : Pinned {
 
   uint64_t used(const policy::Quota& quota, WallTime now) const;
 
+  // Takes a total from the store, which lacks what has not been taken yet.
   void restore(const store::BudgetRow& row);
-  // Adds the accounts that have changed since the last call.
-  void take_changes(const std::string& sandbox_id, std::vector<store::BudgetRow>& rows);
+  // Adds what has been used since the last call, and returns whether there was any.
+  bool take_spending(const std::string& sandbox_id, std::vector<store::Spending>& spent);
+  // For what could not be stored.
+  void put_back(const store::BudgetRow& row);
+
+  // Whether the control thread knows that there may be something to take.
+  std::atomic<bool> is_watched = false;
 
  private:
   struct Account {
     WallTime began;
     uint64_t used = 0;
-    bool has_changed = false;
+    // The part of `used` that the store lacks. A refund can take it below zero.
+    int64_t unsaved = 0;
+    std::optional<Duration> period;
   };
   // By Quota::Measure.
   using Amounts = std::array<uint64_t, 3>;

@@ -3,6 +3,7 @@
 #include <array>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -41,16 +42,23 @@ class NameBook : Pinned {
   };
   using Entries = std::list<Entry>;
 
-  Entries& entries_of(Kind kind) { return entries_.at(static_cast<size_t>(kind)); }
-  const Entry& touch(Entries::iterator entry);
-  void add(Entry entry);
-  void remove(Entries::iterator entry);
+  struct Pages {
+    Entries& entries_of(Kind kind) { return entries.at(static_cast<size_t>(kind)); }
+    const Entry& touch(Entries::iterator entry);
+    void add(Entry entry);
+    void remove(Entries::iterator entry);
+
+    std::array<Entries, 2> entries;  // The one used last is last.
+    std::map<std::string_view, Entries::iterator> by_name;
+    std::map<IpAddress, Entries::iterator> by_address;
+    bool unsaved = false;
+  };
+
+  Pages& pages();
 
   std::mutex mutex_;
-  std::array<Entries, 2> entries_;  // The one used last is last.
-  std::map<std::string_view, Entries::iterator> by_name_;
-  std::map<IpAddress, Entries::iterator> by_address_;
-  bool unsaved_ = false;
+  // Null until there is a name, which most sandboxes behind a proxy never have.
+  std::unique_ptr<Pages> pages_;
 };
 
 }  // namespace exeat::gateway

@@ -43,12 +43,21 @@ struct Petition {
   bool opens_a_stream = false;
 };
 
+// A petition, as those who may answer it see it.
+struct Asking {
+  Petition petition;
+  WallTime asked;
+  std::string sandbox_name;
+  std::string profile;
+  std::string user;
+};
+
 struct Ruling {
-  enum class Outcome : uint8_t { kApproved, kDenied, kTooMany };
+  enum class Outcome : uint8_t { kApproved, kDenied, kTooMany, kNotStored };
 
   Outcome outcome = Outcome::kDenied;
   std::string actor;
-  // For the sandbox; may be empty.
+  // For the sandbox, but with kNotStored for the record. May be empty.
   std::string message;
 };
 

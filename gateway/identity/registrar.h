@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "base/result.h"
@@ -10,6 +11,8 @@
 #include "policy/marks.h"
 
 namespace exeat::gateway {
+
+struct Sandbox;
 
 // What workers ask of the registry, which belongs to the control thread. Any thread may call.
 struct Registrar {
@@ -22,6 +25,8 @@ struct Registrar {
   std::function<void(const std::string& id, const std::string& credential,
                      std::function<void(const Result<std::string>&)> done)>
       spend;
+  // For a sandbox whose budgets were not `is_watched`, when a request under a quota begins.
+  std::function<void(std::shared_ptr<const Sandbox>)> watch_budgets;
   // Stores the name book of the sandbox with this key.
   std::function<void(const std::string& key)> save_names;
   // Gives the sandbox with this id those of the marks that it lacks, and then calls back on any

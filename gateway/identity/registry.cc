@@ -1,6 +1,7 @@
 #include "gateway/identity/registry.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/ascii.h"
 #include "base/diagnostics.h"
@@ -32,13 +33,31 @@ Result<std::string> claimed_profile(const config::Snapshot& config, const store:
   return fail("its issuer no longer gives it a profile");
 }
 
-void take_marks(const store::SandboxRow& row, Standing& standing) {
+// Adds those that the entry lacks, and returns whether there were any.
+bool take_marks(const std::vector<store::MarkRow>& rows, Registry::Entry& entry) {
+  Standing& standing = entry.standing;
+  const policy::Marks before = standing.marks;
+  std::array<Cause, policy::kMarks.size()> causes;
+  if (standing.mark_causes) causes = *standing.mark_causes;
   for (const policy::Mark mark : policy::kMarks) {
-    const auto stored = std::ranges::find(row.marks, name_of(mark), &store::MarkRow::mark);
-    if (stored == row.marks.end()) continue;
+    const auto stored = std::ranges::find(rows, name_of(mark), &store::MarkRow::mark);
+    if (stored == rows.end() || before.has(mark)) continue;
     standing.marks |= policy::Marks(mark);
-    standing.mark_causes[static_cast<size_t>(mark)] = {stored->cause, stored->request};
+    causes[static_cast<size_t>(mark)] = {stored->cause, stored->request};
+    entry.row.marks.push_back(*stored);
   }
+  if (before.has_all(standing.marks)) return false;
+  standing.mark_causes = std::make_shared<const decltype(causes)>(std::move(causes));
+  return true;
+}
+
+std::string with_tail_of(const std::string& name, std::string_view id) {
+  constexpr size_t kRandomTail = 8;
+  return name + '-' + to_lower(id.substr(id.size() - kRandomTail));
+}
+
+Error name_is_taken(const std::string& name) {
+  return fail("a sandbox named {} is active; revoke it, or choose another name", name);
 }
 
 }  // namespace
@@ -60,12 +79,41 @@ Registry::Registry(store::Store& store, std::shared_ptr<const config::Snapshot> 
 
 Result<> Registry::load() {
   added_rules_ = EXEAT_TRY(store_.rules());
+  note_who_has_rules();
   std::vector<store::SandboxRow> rows = EXEAT_TRY(store_.sandboxes());
-  for (store::SandboxRow& row : rows) {
-    ProfilePointer profile = profile_or_none(row);
-    insert(std::move(row), std::move(profile));
-  }
+  for (store::SandboxRow& row : rows) merge(std::move(row));
   return {};
+}
+
+Result<std::vector<store::SandboxRow>> Registry::read(const store::Keys* ids) {
+  return ids != nullptr ? store_.fleet()->sandboxes_among(*ids) : store_.sandboxes();
+}
+
+Registry::Entry* Registry::merge(store::SandboxRow row) {
+  const auto known = by_id_.find(row.id);
+  if (known == by_id_.end()) {
+    ProfilePointer profile = profile_or_none(row);
+    Entry& entry = insert(std::move(row), std::move(profile));
+    // Whoever gave it the second mark may still be waiting for a third gateway to be bound.
+    if (store_.fleet() != nullptr && entry.standing.marks.has_both()) {
+      entry.standing.sandbox->settled_marks = policy::Marks();
+    }
+    return &entry;
+  }
+  Entry& entry = known->second;
+  const bool has_new_marks = take_marks(row.marks, entry);
+  const bool has_just_ended = row.ended && !entry.row.ended;
+  if (has_just_ended) {
+    entry.row.ended = row.ended;
+    entry.standing.end_reason = entry.row.end_reason = row.end_reason;
+  }
+  entry.standing.sandbox->names.restore(entry.row.names = std::move(row.names));
+  return has_new_marks || has_just_ended ? &entry : nullptr;
+}
+
+void Registry::note_who_has_rules() {
+  with_own_rules_.clear();
+  for (const store::RuleRow& rule : added_rules_) with_own_rules_.insert(rule.sandbox);
 }
 
 void Registry::reconfigure(std::shared_ptr<const config::Snapshot> config) {
@@ -76,6 +124,7 @@ void Registry::reconfigure(std::shared_ptr<const config::Snapshot> config) {
 std::vector<Standing> Registry::amend(const std::string& id) {
   std::vector<Standing> changed;
   if (id.empty()) amended_.clear();
+  note_who_has_rules();
   const auto [first, last] =
       id.empty() ? std::pair(by_id_.begin(), by_id_.end()) : by_id_.equal_range(id);
   for (auto each = first; each != last; ++each) {
@@ -101,10 +150,7 @@ Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) {
   const auto amended = [&] {
     return config::amend(profile, added_rules_, row.id, config_->credentials, wall_now());
   };
-  if (!additions.empty() ||
-      std::ranges::count(added_rules_, row.id, &store::RuleRow::sandbox) > 0) {
-    return amended();
-  }
+  if (!additions.empty() || with_own_rules_.contains(row.id)) return amended();
   ProfilePointer& shared = amended_[profile.get()];
   if (!shared) shared = amended();
   return shared;
@@ -113,7 +159,7 @@ Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) {
 ProfilePointer Registry::profile_or_none(store::SandboxRow& row) {
   Result<ProfilePointer> profile = resolve_profile(row);
   if (profile) return *profile;
-  if (!row.ended && row.kind != kByAddress && row.kind != kByJwt) {
+  if (!row.ended && !is_unasked(row)) {
     report(fmt::format("sandbox {} can reach nothing: {}", row.name, profile.error().message));
   }
   const ProfilePointer fallback = *config_->profile(config::kDefaultProfile);
@@ -124,15 +170,21 @@ ProfilePointer Registry::profile_or_none(store::SandboxRow& row) {
 Result<Registry::Entry*> Registry::add(store::SandboxRow row, const config::Additions& additions) {
   EXEAT_TRY(check_sandbox_name(row.name));
   EXEAT_TRY(check_user_name(row.user));
-  if (is_name_taken(row.name)) {
-    return fail("a sandbox named {} is active; revoke it, or choose another name", row.name);
-  }
+  if (is_name_taken(row.name)) return name_is_taken(row.name);
   row.created = wall_now();
   row.id = new_id(row.created);
-  if (row.name.empty()) row.name = unused_name(row.id);
+  const bool chooses_name = row.name.empty();
+  if (chooses_name) row.name = random_sandbox_name();
+  if (chooses_name && by_name_.contains(row.name)) row.name = with_tail_of(row.name, row.id);
   row.additions = encode_additions(additions);
   ProfilePointer profile = EXEAT_TRY(resolve_profile(row));
-  EXEAT_TRY(store_.put_sandbox(row));
+  if (!EXEAT_TRY(store_.add_sandbox(row))) {
+    if (!chooses_name) return name_is_taken(row.name);
+    row.name = with_tail_of(row.name, row.id);
+    if (!EXEAT_TRY(store_.add_sandbox(row))) {
+      return is_unasked(row) ? Result<Entry*>(nullptr) : name_is_taken(row.name);
+    }
+  }
   return &insert(std::move(row), std::move(profile));
 }
 
@@ -147,47 +199,67 @@ Registry::Entry& Registry::insert(store::SandboxRow row, ProfilePointer profile)
   sandbox->names.restore(row.names);
 
   Entry& entry = by_id_[sandbox->id];
+  // Erased first, or the map would go on pointing at the name of the sandbox before.
+  by_name_.erase(sandbox->name);
+  by_key_.erase(sandbox->key);
   by_name_[sandbox->name] = by_key_[sandbox->key] = &entry;
+  unasked_ += is_unasked(row) ? 1 : 0;
   entry.standing = {std::move(sandbox), std::move(profile), row.end_reason};
-  take_marks(row, entry.standing);
+  const std::vector<store::MarkRow> marks = std::exchange(row.marks, {});
+  entry.row = std::move(row);
+  take_marks(marks, entry);
   // No worker knows the sandbox yet, so none can know it without its marks.
   entry.standing.sandbox->settled_marks = entry.standing.marks;
-  entry.row = std::move(row);
   return entry;
 }
 
 Result<> Registry::mark(Entry& entry, policy::Marks marks, const Cause& cause) {
-  if (entry.standing.marks.has_all(marks)) return {};
-  store::SandboxRow row = entry.row;
-  for (store::MarkRow& added : mark_rows(marks, cause)) {
-    const bool is_new = std::ranges::count(row.marks, added.mark, &store::MarkRow::mark) == 0;
-    if (is_new) row.marks.push_back(std::move(added));
+  const policy::Marks before = entry.standing.marks;
+  if (before.has_all(marks)) return {};
+  const std::vector<store::MarkRow> added = mark_rows(marks, cause);
+  const std::vector<store::MarkRow> all = EXEAT_TRY(store_.add_marks(entry.row.id, added));
+  if (all.empty()) return fail("the sandbox {} has been removed", entry.row.name);
+  take_marks(all, entry);
+  for (const policy::Mark mark : policy::kMarks) {
+    if (marks.has(mark) && !before.has(mark)) entry.unrecorded_marks |= policy::Marks(mark);
   }
-  EXEAT_TRY(store_.put_sandbox(row));
-  take_marks(row, entry.standing);
-  entry.row = std::move(row);
   return {};
 }
 
-Result<> Registry::end(Entry& entry, std::string_view reason) {
-  entry.row.ended = wall_now();
-  entry.standing.end_reason = entry.row.end_reason = reason;
-  return store_.put_sandbox(entry.row);
+Result<bool> Registry::end(Entry& entry, std::string_view reason) {
+  store::SandboxRow& row = entry.row;
+  if (!row.ended) {
+    row.ended = wall_now();
+    entry.standing.end_reason = row.end_reason = reason;
+  }
+  Result<bool> was_first = store_.end_sandbox(row.id, *row.ended, row.end_reason);
+  entry.has_unsaved_end = !was_first.ok();
+  return was_first;
 }
 
 Result<> Registry::save_names(Entry& entry) {
   entry.row.names = entry.standing.sandbox->names.save();
-  return store_.put_sandbox(entry.row);
+  return store_.put_names(entry.row.id, entry.row.names);
 }
 
 Result<> Registry::remove(Entry& entry) {
   const std::string id = entry.row.id;
-  const auto named = by_name_.find(entry.row.name);
-  if (named != by_name_.end() && named->second == &entry) by_name_.erase(named);
-  by_key_.erase(entry.standing.sandbox->key);
-  by_id_.erase(id);
-  std::erase_if(added_rules_, [&id](const store::RuleRow& rule) { return rule.sandbox == id; });
+  forget(entry);
   return store_.remove_sandbox(id);
+}
+
+void Registry::forget(Entry& entry) {
+  const std::shared_ptr<const Sandbox> sandbox = entry.standing.sandbox;
+  for (const auto& [index, key] : {std::pair(&by_name_, std::string_view(sandbox->name)),
+                                   std::pair(&by_key_, std::string_view(sandbox->key))}) {
+    const auto found = index->find(key);
+    if (found != index->end() && found->second == &entry) index->erase(found);
+  }
+  unasked_ -= is_unasked(entry.row) ? 1 : 0;
+  by_id_.erase(sandbox->id);
+  if (!with_own_rules_.contains(sandbox->id)) return;
+  std::erase_if(added_rules_,
+                [&](const store::RuleRow& rule) { return rule.sandbox == sandbox->id; });
 }
 
 Result<Registry::Entry*> Registry::find(std::string_view id_or_name) {
@@ -210,16 +282,17 @@ std::vector<Registry::Entry*> Registry::entries() {
   return all;
 }
 
+std::vector<Registry::Entry*> Registry::entries_among(const store::Keys& ids) {
+  std::vector<Entry*> known;
+  for (const std::string& id : ids) {
+    if (const auto found = by_id_.find(id); found != by_id_.end()) known.push_back(&found->second);
+  }
+  return known;
+}
+
 bool Registry::is_name_taken(const std::string& name) const {
   const auto found = by_name_.find(name);
   return found != by_name_.end() && found->second->standing.end_reason_at(wall_now()).empty();
-}
-
-std::string Registry::unused_name(std::string_view id) const {
-  std::string name = random_sandbox_name();
-  if (!by_name_.contains(name)) return name;
-  constexpr size_t kRandomTail = 8;
-  return name + '-' + to_lower(id.substr(id.size() - kRandomTail));
 }
 
 }  // namespace exeat::gateway

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "config/additions.h"
 #include "gateway/identity/sandbox.h"
-#include "store/store.h"
+#include "store/fleet.h"
 
 namespace exeat::gateway {
 
@@ -16,6 +18,15 @@ constexpr std::string_view kByToken = "token";
 constexpr std::string_view kByAddress = "address";
 constexpr std::string_view kByJwt = "jwt";
 constexpr std::string_view kLaunched = "launched";
+// Booted by a launcher on another host, and known by a token.
+constexpr std::string_view kRemote = "remote";
+
+inline bool is_booted(const store::SandboxRow& row) {
+  return row.kind == kLaunched || row.kind == kRemote;
+}
+inline bool is_unasked(const store::SandboxRow& row) {
+  return row.kind == kByAddress || row.kind == kByJwt;
+}
 
 // The owner, in the vault, of the secrets that came with one run.
 std::string secret_owner(std::string_view sandbox_id);
@@ -28,6 +39,9 @@ class Registry : Pinned {
   struct Entry {
     store::SandboxRow row;
     Standing standing;
+    // What is in force here, and yet to be recorded or stored.
+    policy::Marks unrecorded_marks;
+    bool has_unsaved_end = false;
   };
 
   Registry(store::Store& store, std::shared_ptr<const config::Snapshot> config);
@@ -42,38 +56,54 @@ class Registry : Pinned {
   // Gives a sandbox, or with no id each one, its profile anew. Returns what workers need.
   std::vector<Standing> amend(const std::string& id = {});
 
-  // Fills in the id, the time and, if it is empty, the name.
+  // Fills in the id, the time and, if it is empty, the name. Null if another gateway has just
+  // registered its identity.
   Result<Entry*> add(store::SandboxRow row, const config::Additions& additions);
-  // Keeps the cause of a mark that it has already. If they cannot be stored, nothing changes.
+  // Keeps the cause of a mark that it has already, and takes those that other gateways have given.
+  // If they cannot be stored, nothing changes.
   Result<> mark(Entry& entry, policy::Marks marks, const Cause& cause);
-  // The entry has ended even if that could not be stored.
-  Result<> end(Entry& entry, std::string_view reason);
+  // The entry has ended even if that could not be stored. False if another gateway was first.
+  Result<bool> end(Entry& entry, std::string_view reason);
   Result<> save_names(Entry& entry);
-  // The entry is gone even if that could not be stored.
+  // The entry is gone even if that could not be stored. The second is for one that another gateway
+  // has removed.
   Result<> remove(Entry& entry);
+  void forget(Entry& entry);
+
+  // What the store has now of these, or of all.
+  Result<std::vector<store::SandboxRow>> read(const store::Keys* ids);
+  // Takes a row that another gateway has written. No mark and no end is undone. Null if workers
+  // need not hear of it.
+  Entry* merge(store::SandboxRow row);
 
   // By id or name; of sandboxes that have had one name, the latest.
   Result<Entry*> find(std::string_view id_or_name);
   Entry* find_by_key(const std::string& key);
   // Oldest first.
   std::vector<Entry*> entries();
+  std::vector<Entry*> entries_among(const store::Keys& ids);
   size_t size() const { return by_id_.size(); }
+  // Of those that have registered by themselves.
+  size_t unasked() const { return unasked_; }
 
  private:
   Entry& insert(store::SandboxRow row, std::shared_ptr<const config::Profile> profile);
   Result<std::shared_ptr<const config::Profile>> resolve_profile(store::SandboxRow& row);
   std::shared_ptr<const config::Profile> profile_or_none(store::SandboxRow& row);
   bool is_name_taken(const std::string& name) const;
-  std::string unused_name(std::string_view id) const;
+  void note_who_has_rules();
 
   store::Store& store_;
   std::shared_ptr<const config::Snapshot> config_;
   std::vector<store::RuleRow> added_rules_;
   // From the config's profiles, so that sandboxes with no rules of their own still share one.
   std::map<const config::Profile*, std::shared_ptr<const config::Profile>> amended_;
-  std::map<std::string, Entry, std::less<>> by_id_;
-  std::map<std::string, Entry*, std::less<>> by_name_;
-  std::map<std::string, Entry*> by_key_;
+  std::set<std::string, std::less<>> with_own_rules_;
+  // Each key points into its entry's sandbox.
+  std::map<std::string_view, Entry> by_id_;
+  std::unordered_map<std::string_view, Entry*> by_name_;
+  std::unordered_map<std::string_view, Entry*> by_key_;
+  size_t unasked_ = 0;
 };
 
 }  // namespace exeat::gateway

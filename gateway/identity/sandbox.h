@@ -59,8 +59,8 @@ struct Sandbox {
   mutable Budgets budgets;
   mutable NameBook names;
   mutable LatestDenials denials;
-  // The marks that are stored, recorded and in force on every worker. One worker's Standing can be
-  // ahead of the others', so only this says that an answer may be released.
+  // The marks that are stored, recorded and in force on every worker of every gateway. One worker's
+  // Standing can be ahead of the others', so only this says that an answer may be released.
   mutable std::atomic<policy::Marks> settled_marks;
   // Set by the worker that finds cause to revoke it, so that no request slips out while the control
   // thread does so.
@@ -84,8 +84,8 @@ struct Standing {
   // Empty while it is active.
   std::string end_reason;
   policy::Marks marks;
-  // In the order of policy::kMarks.
-  std::array<Cause, policy::kMarks.size()> mark_causes;
+  // In the order of policy::kMarks. Null without any.
+  std::shared_ptr<const std::array<Cause, policy::kMarks.size()>> mark_causes;
 
   std::vector<Grant> grants;
 
@@ -93,7 +93,10 @@ struct Standing {
   const Grant* open_grant(std::string_view credential, WallTime now) const;
   // As `end_reason`, but does not wait for the registry to learn of an expiry or a condemnation.
   std::string_view end_reason_at(WallTime now) const;
-  const Cause& cause_of(policy::Mark mark) const { return mark_causes[static_cast<size_t>(mark)]; }
+  // Of one that it has.
+  const Cause& cause_of(policy::Mark mark) const {
+    return (*mark_causes)[static_cast<size_t>(mark)];
+  }
 };
 
 // It points into a profile.

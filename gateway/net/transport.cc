@@ -25,6 +25,8 @@ constexpr Duration kTimeToReply{500};
 struct Scratch {
   std::vector<char> received = std::vector<char>(kReadBytes);
   std::vector<char> decrypted = std::vector<char>(kReadBytes + kRecordBytes);
+  // Only for nested TLS.
+  std::vector<char> unwrapped;
 };
 
 Scratch& scratch() {
@@ -72,6 +74,33 @@ ByteQueue Transport::give_up_tls() {
   return std::move(hello_);
 }
 
+void Transport::nest() {
+  outer_ = std::make_unique<Outer>(Outer{std::move(tls_), std::exchange(unsent_, {})});
+}
+
+// The buffer has room for all that one read can complete. A second piece could find the inner
+// handshake waiting for its certificate, and be lost.
+void Transport::unwrap(std::string_view input) {
+  std::vector<char>& buffer = scratch().unwrapped;
+  buffer.resize(std::max(buffer.size(), input.size() + (2 * kRecordBytes)));
+  const tls::Session::Read read = outer_->session->read(input, buffer, outer_->unsent);
+  if (!outer_->unsent.empty()) request_flush();
+  if (read.size > 0) take({buffer.data(), read.size});
+  if (read.status == Status::kClosed && !input_ended_) end_input();
+  if (read.status == Status::kFailed) end(Cause::kTlsFailure, outer_->session->failure());
+}
+
+// Gives what is to go to the socket.
+ByteQueue& Transport::wrap() {
+  if (!outer_) return unsent_;
+  if (!unsent_.empty() && !outer_->session->write(unsent_.view(), outer_->unsent)) {
+    output_failed_ = true;
+  }
+  unsent_.clear();
+  if (output_ != Output::kOpen) outer_->session->close(outer_->unsent);
+  return outer_->unsent;
+}
+
 void Transport::begin_handshake(State state) {
   state_ = state;
   handshake_due_ = true;
@@ -96,7 +125,8 @@ void Transport::receive() {
   const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), 0);
   if (count > 0) {
     heard_while_closing_ = state_ > State::kOpen && !refuses_input_;
-    take({buffer.data(), static_cast<size_t>(count)});
+    const std::string_view input(buffer.data(), count);
+    outer_ ? unwrap(input) : take(input);
   } else if (count == 0 && !output_failed_) {
     end_input();
   } else if (count == 0) {
@@ -112,7 +142,11 @@ void Transport::take(std::string_view input) {
     if (hello_.size() > kMaxHelloBytes) return end(Cause::kTlsFailure, "the hello is over 64 KiB");
     hello_.append(input);
   }
-  if (state_ == State::kReadingHello || state_ == State::kHandshaking) shake_hands(input);
+  if (state_ == State::kReadingHello || state_ == State::kHandshaking) {
+    const bool was_nested = outer_ != nullptr;
+    shake_hands(input);
+    if (outer_ && !was_nested) return unwrap(input);
+  }
   if (state_ != State::kOpen || input.empty()) return;
   if (tls_) {
     decrypt(input);
@@ -211,7 +245,7 @@ void Transport::flush() {
   if (state_ == State::kGone) return;
   seal();
   send();
-  if (!unsent_.empty()) return;
+  if (unsent_size() > 0) return;
   if (state_ == State::kOpen) {
     if (output_ == Output::kEnding) {
       output_ = Output::kEnded;
@@ -226,15 +260,15 @@ void Transport::flush() {
 
 void Transport::send() {
   if (!watch_) return;
-  if (!unsent_.empty() && !output_failed_) {
-    const ssize_t count =
-        ::send(socket_.get(), unsent_.view().data(), unsent_.size(), MSG_NOSIGNAL);
-    if (count > 0) unsent_.consume(count);
+  ByteQueue& unsent = wrap();
+  if (!unsent.empty() && !output_failed_) {
+    const ssize_t count = ::send(socket_.get(), unsent.view().data(), unsent.size(), MSG_NOSIGNAL);
+    if (count > 0) unsent.consume(count);
     // Reading goes on: an origin that refused an upload may have said why before it closed.
     output_failed_ = count < 0 && errno != EAGAIN && errno != EINTR;
   }
-  if (output_failed_) unsent_.clear();
-  watch_->want_write(!unsent_.empty());
+  if (output_failed_) unsent.clear();
+  watch_->want_write(!unsent.empty());
   if (output_failed_ && input_ended_) end(Cause::kByPeer, errno_text(EPIPE));
 }
 
@@ -260,12 +294,12 @@ void Transport::close() {
 // Input that meets a closed socket draws a reset, which would drop what the peer has yet to read.
 void Transport::check_closing() {
   if (state_ >= State::kClosed) return;
-  const bool busy = std::exchange(heard_while_closing_, false) || !unsent_.empty() ||
+  const bool busy = std::exchange(heard_while_closing_, false) || unsent_size() > 0 ||
                     has_undelivered_output(socket_.get());
   if (busy && ++closing_checks_ < kClosingTime / kClosingCheck) {
     return closing_timer_.start(kClosingCheck);
   }
-  if (!unsent_.empty() || refuses_input_) return abort();
+  if (unsent_size() > 0 || refuses_input_) return abort();
   end(Cause::kByUs, {});
 }
 

@@ -51,7 +51,9 @@ class Transport final : public Wire, Pinned {
   void present(const tls::Leaf& leaf);
   // Goes back to plain bytes, before a byte of TLS has been sent. Gives all that was received.
   ByteQueue give_up_tls();
-  // Null without TLS.
+  // For Owner::on_secured(). All that follows, perhaps TLS again, goes inside the present session.
+  void nest();
+  // Null without TLS, and after nest().
   const tls::Session* tls() const { return tls_.get(); }
   int fd() const { return socket_.get(); }
   // Whether the peer has gone, which no event will say for as long as reading is paused.
@@ -59,7 +61,7 @@ class Transport final : public Wire, Pinned {
 
   void write(std::string_view bytes) override;
   void request_flush() override { flush_.schedule(); }
-  size_t backlog() const override { return plain_.size() + unsent_.size(); }
+  size_t backlog() const override { return plain_.size() + unsent_size(); }
   void set_reading(bool reading) override;
   void end_output() override;
   void close() override;
@@ -79,6 +81,14 @@ class Transport final : public Wire, Pinned {
 
   enum class Output : uint8_t { kOpen, kEnding, kEnded };
 
+  struct Outer {
+    std::unique_ptr<tls::Session> session;
+    ByteQueue unsent;
+  };
+
+  size_t unsent_size() const { return unsent_.size() + (outer_ ? outer_->unsent.size() : 0); }
+  void unwrap(std::string_view input);
+  ByteQueue& wrap();
   void begin_handshake(State state);
   void receive();
   void take(std::string_view input);
@@ -97,6 +107,7 @@ class Transport final : public Wire, Pinned {
   UniqueFd socket_;
   std::optional<Watch> watch_;
   std::unique_ptr<tls::Session> tls_;
+  std::unique_ptr<Outer> outer_;
   ByteQueue hello_;   // All that has come, until we know whether to answer it.
   ByteQueue unread_;  // Ciphertext that waits for the handshake to go on.
   ByteQueue plain_;   // Less than a record, gathered to be encrypted as one.

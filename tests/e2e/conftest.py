@@ -2,13 +2,13 @@
 
 import pytest
 
-from harness.lab import Lab
+from harness.lab import ON_POSTGRES, Lab
 
 
 @pytest.fixture
-def lab():
+def lab(request):
     """A fresh home, a DNS server, and the means to start origins and a gateway."""
-    with Lab() as lab:
+    with Lab(ON_POSTGRES and not request.node.get_closest_marker("sqlite")) as lab:
         yield lab
 
 

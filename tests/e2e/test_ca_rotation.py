@@ -112,9 +112,10 @@ def test_a_handover_can_be_put_off(lab):
 
 
 @pytest.mark.parametrize("stolen", ["signing", "next", "retired"])
+@pytest.mark.sqlite
 def test_no_ca_of_ours_vouches_for_an_origin(lab, stolen):
     """A gateway on a copy of the home poses as the origin."""
-    with Lab() as twin:
+    with Lab(on_postgres=False) as twin:
         lab.addresses["api.test"] = address_text(twin.gateway.transparent)
         # As on a machine whose own trust store has been given both.
         system_roots = lab.folder / "roots.pem"

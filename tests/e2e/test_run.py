@@ -341,6 +341,7 @@ def test_a_run_reloads_the_gateway_that_an_earlier_run_started(lab, start):
         assert OTHER_SECRET.encode() not in environment.read_bytes()
 
 
+@pytest.mark.sqlite
 def test_raw_tcp_is_traced_to_its_name_even_after_a_restart(lab, start):
     lab.tcp_server("eu.db.test", lambda sock: sock.sendall(b"the server speaks first\n"))
     lab.serve()

@@ -120,6 +120,7 @@ def test_init_does_not_replace_a_lost_master_key(stopped):
     ],
     ids=["empty", "truncated", "replaced", "overwritten"],
 )
+@pytest.mark.sqlite
 def test_a_damaged_vault(stopped, damage):
     vault = stopped.exeat.home / "vault.db"
     vault.write_bytes(damage(vault.read_bytes()))
@@ -166,6 +167,7 @@ def test_a_home_has_one_gateway(lab):
     assert gateway.register().get("api.test/").status == 403
 
 
+@pytest.mark.sqlite
 def test_a_config_with_a_bom_crlf_and_capitals_works_like_a_clean_one(lab):
     origin = lab.origin()
     lab.serve_with_key().stop()

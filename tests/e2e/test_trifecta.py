@@ -249,6 +249,7 @@ def test_a_cause_is_masked_and_short(lab):
     assert all(b"12345678" not in data for data in (message.encode(), *lab.exeat.files().values()))
 
 
+@pytest.mark.sqlite
 def test_a_mark_that_cannot_be_stored_withholds_the_answer(lab):
     lab.origin().handler = lambda exchange: exchange.respond(b"plans", headers={"x-plan": "1"})
     sandbox = lab.serve(*RULES).register()

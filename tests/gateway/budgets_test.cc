@@ -47,13 +47,13 @@ TEST_CASE("what is used outlives a restart, and two rules with one text count it
                        quota(Measure::kTokens, 100, {}, "tokens")};
   Budgets before;
   before.add_tokens(all, 100, kStart);
-  std::vector<store::BudgetRow> rows;
-  before.take_changes("id", rows);
-  before.take_changes("id", rows);
-  REQUIRE(rows.size() == 1);
-  CHECK(rows[0].used == 100);
+  std::vector<store::Spending> spent;
+  CHECK(before.take_spending("id", spent));
+  CHECK_FALSE(before.take_spending("id", spent));
+  REQUIRE(spent.size() == 1);
+  CHECK(spent[0].row.used == 100);
   Budgets after;
-  after.restore(rows[0]);
+  after.restore(spent[0].row);
   CHECK(after.open(all, 0, 0, true, kStart + 9000h));
   CHECK_FALSE(after.open(all, 0, 0, false, kStart));
 }

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "store/sql_store.h"
 #include "tests/store/sql.h"
 #include "tests/support/scratch.h"
 
@@ -45,7 +46,14 @@ Result<bool> add(Store& store, const SealedRow& row) {
   return store.add_secrets({&version, 1});
 }
 
+void go_back_to_schema_5(const std::string& path) {
+  run_sql(path,
+          "ALTER TABLE sandboxes DROP COLUMN gateway; ALTER TABLE grants DROP COLUMN gateway; "
+          "PRAGMA user_version = 5");
+}
+
 void go_back_to_schema_3(const std::string& path) {
+  go_back_to_schema_5(path);
   run_sql(
       path,
       "DROP TABLE added_rules; DROP TABLE api_tokens; DROP TABLE budgets; "
@@ -56,14 +64,14 @@ void go_back_to_schema_3(const std::string& path) {
 
 TEST_CASE_FIXTURE(Fixture, "a new store is one private file, and is never made twice") {
   CHECK(mode_of(path) == 0600);
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  must(store->add_sandbox(sandbox("a", 1ms)));
   CHECK(scratch.snapshot().size() == 1);
   check_error(create_sqlite(path), "exists already");
   CHECK(must(store->sandboxes()).size() == 1);
 }
 
 TEST_CASE_FIXTURE(Fixture, "opening and reading write nothing") {
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  must(store->add_sandbox(sandbox("a", 1ms)));
   const auto before = scratch.snapshot();
   reopen();
   CHECK(must(store->sandboxes()).size() == 1);
@@ -83,7 +91,7 @@ TEST_CASE_FIXTURE(Fixture, "a sandbox comes back as it was put") {
                        .end_reason = "why",
                        .names = "198.18.0.1 db.test\n",
                        .marks = {{"private", WallTime(5ms), "GET a.test/'", "01K"}}};
-  must(store->put_sandbox(row));
+  must(store->add_sandbox(row));
   reopen();
   const SandboxRow found = must(store->sandboxes()).at(0);
   const auto members = [](const SandboxRow& r) {
@@ -94,7 +102,7 @@ TEST_CASE_FIXTURE(Fixture, "a sandbox comes back as it was put") {
 }
 
 TEST_CASE_FIXTURE(Fixture, "a store of version 1 opens whole") {
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  must(store->add_sandbox(sandbox("a", 1ms)));
   REQUIRE(must(add(*store, sealed({"key"}, 1))));
   store.reset();
   go_back_to_schema_3(path);
@@ -109,7 +117,7 @@ TEST_CASE_FIXTURE(Fixture, "a store of version 1 opens whole") {
 
 TEST_CASE_FIXTURE(Fixture, "a store of version 2 opens whole, and takes marks") {
   SandboxRow row = sandbox("a", 1ms);
-  must(store->put_sandbox(row));
+  must(store->add_sandbox(row));
   store.reset();
   go_back_to_schema_3(path);
   SUBCASE("from 3") {}
@@ -117,15 +125,16 @@ TEST_CASE_FIXTURE(Fixture, "a store of version 2 opens whole, and takes marks") 
   reopen();
   CHECK(must(store->sandboxes()).at(0).marks.empty());
   row.marks = {{.mark = "untrusted", .cause = "--mark"}};
-  must(store->put_sandbox(row));
+  must(store->add_marks("a", row.marks));
   reopen();
   CHECK((must(store->sandboxes()).at(0).marks == row.marks));
 }
 
 TEST_CASE_FIXTURE(Fixture,
                   "a store of version 4 takes rules and budgets, which go with their sandbox") {
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  must(store->add_sandbox(sandbox("a", 1ms)));
   store.reset();
+  go_back_to_schema_5(path);
   run_sql(
       path,
       "DROP TABLE added_rules; DROP TABLE api_tokens; DROP TABLE budgets; PRAGMA user_version = 4");
@@ -134,37 +143,92 @@ TEST_CASE_FIXTURE(Fixture,
       store->add_rule({.id = "1", .text = "a.test", .profile = "coder", .expires = WallTime(9ms)}));
   must(store->add_rule({.id = "2", .sandbox = "a"}));
   for (const int64_t used : {1, 2}) {
-    must(store->put_budgets(std::array{BudgetRow{"a", "rate", {}, used}}));
+    must(store->add_to_budgets(std::array{Spending{{"a", "rate", {}, used}}}));
   }
   reopen();
   CHECK(must(store->rules()).size() == 2);
-  CHECK(must(store->budgets()).at(0).used == 2);
+  CHECK(must(store->budgets()).at(0).used == 3);
   must(store->remove_sandbox(must(store->sandboxes()).at(0).id));
   CHECK(must(store->budgets()).empty());
   REQUIRE(must(store->rules()).size() == 1);
   CHECK((must(store->rules()).at(0).expires == WallTime(9ms)));
 }
 
+TEST_CASE_FIXTURE(Fixture,
+                  "a store of version 5 opens whole, and each use of a grant is taken once") {
+  must(store->add_grant({.id = "g", .sandbox = "a", .uses = 2}));
+  store.reset();
+  go_back_to_schema_5(path);
+  reopen();
+  CHECK((must(store->spend_grant("g")) == 1));
+  CHECK((must(store->spend_grant("g")) == 0));
+  CHECK_FALSE(must(store->spend_grant("g")).has_value());
+  CHECK(must(store->remove_grant("g")));
+  CHECK_FALSE(must(store->remove_grant("g")));
+}
+
+TEST_CASE_FIXTURE(Fixture, "spending counts in the period that it belongs to") {
+  must(store->add_sandbox(sandbox("a", 1ms)));
+  const auto total_after = [&](Duration began, int64_t used) {
+    const Spending spent{{"a", "rate", WallTime(began), used}, 60s};
+    return must(store->add_to_budgets({&spent, 1})).at(0).used;
+  };
+  CHECK(total_after(100s, 5) == 5);
+  CHECK(total_after(99s, 2) == 7);
+  CHECK(total_after(159s, -3) == 4);
+  CHECK(total_after(160s, 1) == 1);
+  CHECK(total_after(100s, 9) == 1);
+  CHECK(total_after(160s, -9) == 0);
+  CHECK(must(store->add_to_budgets(std::array{Spending{{"gone", "rate", {}, 1}}})).empty());
+}
+
+TEST_CASE_FIXTURE(Fixture, "a copy of the rows has every column of every table") {
+  must(store->add_master_key({"file", "none", "proof", "sum"}));
+  REQUIRE(must(add(*store, sealed({"key", "user:al"}, 1))));
+  must(store->put_uses(std::array{UseRow{{"key", "user:al"}, WallTime(1ms), "a", "otter"}}));
+  SandboxRow row = sandbox("a", 1ms);
+  row.marks = {{.mark = "private"}};
+  must(store->add_sandbox(row));
+  must(store->add_grant({.id = "g"}));
+  must(store->add_rule({.id = "r"}));
+  must(store->add_token({.name = "t"}));
+  must(store->add_to_budgets(std::array{Spending{{"a", "rate", {}, 1}}}));
+  const std::unique_ptr<Store> copy = must(create_in_memory("the copy"));
+  must(store->with_all_rows([&](Session& from) {
+    return copy->with_all_rows([&](Session& to) -> Result<> {
+      EXEAT_TRY(copy_rows(from, to));
+      return to.query("SELECT name FROM sqlite_schema WHERE type = 'table'", {},
+                      [&](const Columns& table) {
+                        bool has_row = false;
+                        must(to.query("SELECT * FROM " + table.bytes(0), {}, raise(has_row)));
+                        CHECK_MESSAGE(has_row, table.bytes(0));
+                      });
+    });
+  }));
+}
+
 TEST_CASE_FIXTURE(Fixture, "a mark keeps its first cause, and goes only with its sandbox") {
   SandboxRow row = sandbox("a", 1ms);
+  must(store->add_sandbox(row));
   for (const std::string cause : {"first", "second"}) {
     row.marks = {{.mark = "private", .cause = cause}};
-    must(store->put_sandbox(row));
+    must(store->add_marks("a", row.marks));
   }
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  CHECK_FALSE(must(store->add_sandbox(sandbox("a", 1ms))));
   CHECK(must(store->sandboxes()).at(0).marks.at(0).cause == "first");
   must(store->remove_sandbox("a"));
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  must(store->add_sandbox(sandbox("a", 1ms)));
   CHECK(must(store->sandboxes()).at(0).marks.empty());
 }
 
-TEST_CASE_FIXTURE(Fixture, "sandboxes are listed oldest first, replaced by id, and removed") {
-  must(store->put_sandbox(sandbox("a", 2ms)));
-  must(store->put_sandbox(sandbox("c", 3ms)));
+TEST_CASE_FIXTURE(Fixture, "sandboxes are listed oldest first, ended once, and removed") {
+  must(store->add_sandbox(sandbox("a", 2ms)));
+  must(store->add_sandbox(sandbox("c", 3ms)));
   SandboxRow oldest = sandbox("b", 1ms);
-  must(store->put_sandbox(oldest));
+  must(store->add_sandbox(oldest));
   oldest.ended = WallTime(9ms);
-  must(store->put_sandbox(oldest));
+  CHECK(must(store->end_sandbox("b", WallTime(9ms), "revoked")));
+  CHECK_FALSE(must(store->end_sandbox("b", WallTime(10ms), "expired")));
   must(store->remove_sandbox("c"));
   must(store->remove_sandbox("never there"));
 
@@ -222,7 +286,7 @@ TEST_CASE_FIXTURE(Fixture, "a write that does not fit leaves nothing, and can be
 }
 
 TEST_CASE_FIXTURE(Fixture, "a write that a crash cut short is undone") {
-  must(store->put_sandbox(sandbox("kept", 1ms)));
+  must(store->add_sandbox(sandbox("kept", 1ms)));
   store.reset();
   const pid_t child = fork();
   if (child == 0) {
@@ -243,14 +307,14 @@ TEST_CASE_FIXTURE(Fixture, "a write that a crash cut short is undone") {
 
 TEST_CASE_FIXTURE(Fixture, "a file that was deleted while open takes no writes") {
   std::filesystem::remove(path);
-  check_error(store->put_sandbox(sandbox("a", 1ms)), "moved or deleted");
+  check_error(store->add_sandbox(sandbox("a", 1ms)), "moved or deleted");
 }
 
 TEST_CASE_FIXTURE(Fixture, "a file that another tool switched to WAL or analysed still opens") {
   store.reset();
   run_sql(path, "ANALYZE; VACUUM; PRAGMA journal_mode = WAL");
   reopen();
-  must(store->put_sandbox(sandbox("a", 1ms)));
+  must(store->add_sandbox(sandbox("a", 1ms)));
   CHECK(scratch.snapshot().size() == 1);
 }
 

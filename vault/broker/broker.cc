@@ -38,14 +38,16 @@ Broker::Broker(Vault& vault, Courier& courier, Surroundings surroundings)
     : vault_(vault),
       courier_(courier),
       surroundings_(std::move(surroundings)),
-      rotating_(vault,
-                [this](const SecretRef& secret, uint32_t version) {
-                  surroundings_.announce(secret);
-                  record_or_report({.action = "rotated",
-                                    .name = secret.name,
-                                    .user = user_of(secret),
-                                    .version = version});
-                }),
+      rotating_(
+          vault,
+          [this](const SecretRef& secret, uint32_t version) {
+            surroundings_.announce(secret);
+            record_or_report({.action = "rotated",
+                              .name = secret.name,
+                              .user = user_of(secret),
+                              .version = version});
+          },
+          surroundings_.turns, std::bind_front(&Broker::mend, this)),
       errands_(kMostAtOnce) {}
 
 void Broker::configure(std::shared_ptr<const Cookbook> cookbook) {
@@ -128,6 +130,27 @@ std::set<SecretRef> Broker::note_change(std::set<SecretRef> secrets) {
     }
   }
   return outdated;
+}
+
+void Broker::note_change_to_all() {
+  std::set<SecretRef> inputs;
+  std::unique_lock lock(mutex_);
+  for (const auto& [key, lease] : leases_)
+    inputs.insert(lease.inputs().begin(), lease.inputs().end());
+  lock.unlock();
+  note_change(std::move(inputs));
+}
+
+void Broker::note_token(const SecretRef& lease) {
+  const std::scoped_lock lock(mutex_);
+  lease_at(lease);
+}
+
+void Broker::mend(const SecretRef& secret) {
+  errands_.run("mending", [this, secret] {
+    pause_for(std::chrono::seconds(1), errands_.stopping());
+    rotating_.mend(secret, errands_.stopping());
+  });
 }
 
 bool Broker::run(const std::string& lane, const std::string& sandbox,

@@ -41,6 +41,7 @@ class Broker final : Minting::Supplier, Pinned {
     std::function<Result<>(const Event&)> record;
     // Hides the secrets in a text, however they are encoded there.
     std::function<std::string(std::string_view, std::span<const Secret* const>)> mask;
+    RotatingSecrets::Turns turns;
   };
 
   Broker(Vault& vault, Courier& courier, Surroundings surroundings);
@@ -60,6 +61,13 @@ class Broker final : Minting::Supplier, Pinned {
   // After an operator has set or removed these. Returns them, and the leases that were made of
   // them.
   std::set<SecretRef> note_change(std::set<SecretRef> secrets);
+  // For when it is not known which.
+  void note_change_to_all();
+  // Another gateway has minted a token for this lease, or for any, which is to be masked here too.
+  void note_token(const SecretRef& lease);
+  Result<> note_stored_tokens() {
+    return resume([](const std::string&) { return true; });
+  }
   // Revokes and forgets its tokens. It must be unable to order more.
   void end_sandbox(const std::string& sandbox);
 
@@ -81,6 +89,7 @@ class Broker final : Minting::Supplier, Pinned {
   Result<> obtain(const Order& order, Minting& minting);
   Result<Token> follow_recipe(const Order& order, Minting& minting);
   void settle(const Order& order, const Result<>& outcome, Duration retry_after);
+  void mend(const SecretRef& secret);
   void record_or_report(const Event& event) const;
 
   // broker_revocation.cc

@@ -10,8 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A token is given up a quarter of its life before its end, but no more than this.
-constexpr Duration kLongestMargin = 5min;
 constexpr Duration kShortestMargin = 5s;
 constexpr Duration kFirstBackoff = 250ms;
 constexpr Duration kLongestBackoff = 10s;
@@ -23,7 +21,7 @@ WallTime usable_until(const Token& token, const Minting& minting, Duration margi
   WallTime until = WallTime::max();
   if (token.cache) until = now + *token.cache;
   if (token.expires) {
-    until = std::min(until, *token.expires - std::min(margin, (*token.expires - now) / 4));
+    until = std::min(until, *token.expires - std::min(margin, margin_of(*token.expires - now)));
   }
   // A minted token lasts beyond the cache time of a fetched secret, but beyond no expiry date.
   for (const SecretVersion& input : minting.secrets()) {
@@ -63,7 +61,7 @@ bool Lease::take(Token token, uint64_t recipe, const Minting& minting, WallTime 
   std::erase_if(ends_, [now](WallTime end) { return end <= now; });
   if (token.is_minted && is_new && ends_.size() < kMostTokens) ends_.push_back(end_of(token, now));
   last_resort_until_ = usable_until(token, minting, kShortestMargin, now);
-  const WallTime until = usable_until(token, minting, kLongestMargin, now);
+  const WallTime until = usable_until(token, minting, Duration::max(), now);
   held_ = {.version = minting.secrets().empty() ? 0 : minting.secrets().front().version,
            .value = std::move(token.value),
            .expires = until,

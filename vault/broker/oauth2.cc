@@ -47,7 +47,7 @@ std::string how_to_sign_in(const Recipe& recipe, const OAuth2& oauth, const Secr
 Result<Token> by_refresh_token(const Recipe& recipe, const OAuth2& oauth, const SecretRef& ref,
                                Minting& minting, RotatingSecrets& rotating) {
   RotatingSecrets::Turn turn(rotating, ref);
-  EXEAT_TRY(turn.catch_up());
+  EXEAT_TRY(turn.begin(minting.stopping()));
   const SecretVersion* const refresh = EXEAT_TRY(minting.secret_if_set(ref));
   if (refresh == nullptr) {
     const auto* const access = EXEAT_TRY(minting.secret_if_set({oauth.access_secret, ref.owner}));
@@ -56,6 +56,10 @@ Result<Token> by_refresh_token(const Recipe& recipe, const OAuth2& oauth, const 
     }
     return fail("nobody has signed in. An operator can do so with {}",
                 how_to_sign_in(recipe, oauth, ref));
+  }
+  if (std::optional<Token> theirs = EXEAT_TRY(turn.token_of_another(recipe, refresh->version))) {
+    EXEAT_TRY(shared_client_secret(oauth, minting));  // So that a change to it retires the token.
+    return std::move(*theirs);
   }
   Form form = form_for(oauth, "refresh_token");
   form.add("refresh_token", refresh->value.reveal());
@@ -68,10 +72,14 @@ Result<Token> by_refresh_token(const Recipe& recipe, const OAuth2& oauth, const 
   }
   // Before all else: the server may have retired the old one already.
   const std::string_view next = view_at(*answer, "refresh_token");
+  std::optional<uint32_t> version = refresh->version;
   if (!next.empty() && next != refresh->value.reveal()) {
-    EXEAT_TRY(turn.replace(*refresh, minting.keep(Secret(next))));
+    version = EXEAT_TRY(turn.replace(*refresh, minting.keep(Secret(next))));
   }
-  return access_token_in(oauth.token_url, *answer);
+  Token token = EXEAT_TRY(access_token_in(oauth.token_url, *answer));
+  if (!token.expires) token.cache = oauth.lifetime;
+  if (version) EXEAT_TRY(turn.share(recipe, *version, token));
+  return token;
 }
 
 Result<Token> by_jwt_bearer(const OAuth2& oauth, const SecretRef& ref, Minting& minting) {

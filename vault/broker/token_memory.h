@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,11 @@ constexpr uint32_t kMostTokens = 64;
 
 // By when it has surely stopped working, or is assumed to have.
 WallTime end_of(const Token& token, WallTime now);
+
+// A token is given up a quarter of its life before its end, but no more than five minutes.
+inline Duration margin_of(Duration life) {
+  return std::min<Duration>(std::chrono::minutes(5), life / 4);
+}
 
 struct Remembered {
   // The token, and for AWS its session token.

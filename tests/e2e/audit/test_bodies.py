@@ -170,6 +170,7 @@ def test_a_long_conversation_is_kept_as_it_was(lab):
     assert bodies(lab, "/a") == [sent, b"re: " + sent]
 
 
+@pytest.mark.sqlite
 def test_erasing_destroys_one_sandboxes_bodies_and_leaves_the_chain_whole(lab, stranger):
     echoing(lab)
     exeat, gateway = lab.exeat, lab.serve(CAPTURED)
@@ -246,6 +247,7 @@ def test_a_file_opens_in_no_other_place_and_not_without_its_record(lab):
     assert done.stdout == "" and "audit log" in done.stderr
 
 
+@pytest.mark.sqlite
 def test_bodies_expire_by_the_day_with_their_key_unless_held(lab):
     echoing(lab)
     settings = {"bodies": {"retention": "1s"}}

@@ -94,6 +94,7 @@ def test_what_is_left_after_expiry_verifies_and_a_removal_does_not(lab, fill_seg
     assert stranger()[0] == 1
 
 
+@pytest.mark.sqlite
 def test_a_legal_hold_stops_expiry_until_the_last_is_lifted(lab, fill_segments):
     exeat = lab.exeat
     lab.configure(audit=SMALL | {"retention": "100ms"})

@@ -157,6 +157,7 @@ def test_a_restart_does_not_adopt_a_log_whose_signatures_were_removed(lab, stopp
     assert "were removed" in stranger()[1]
 
 
+@pytest.mark.sqlite
 def test_a_home_from_before_signatures_is_adopted_once(stopped, stranger):
     (file,), bare = stopped.audit_files(), stripped(stopped.audit_lines())
 
@@ -237,6 +238,7 @@ def test_a_crash_is_told_from_tampering(lab, stranger):
 
 
 @pytest.mark.parametrize("kind", ["command", "webhook"])
+@pytest.mark.sqlite
 def test_a_witness_shows_a_cut_tail_and_a_replaced_log(lab, kind):
     kept, lock = lab.folder / "witness.jsonl", threading.Lock()
     sink = {"type": "witness", "every": "100ms", "command": f"cat >>{kept}"}
@@ -298,6 +300,7 @@ def test_a_witness_file_may_be_untidy_but_not_altered(lab, stopped):
         assert words in stopped.refusal("audit", "verify", "--witness", kept)
 
 
+@pytest.mark.sqlite
 def test_the_key_outlives_a_new_master_key_and_a_restore(lab, stopped):
     passphrase = {"EXEAT_BACKUP_PASSPHRASE": "a long passphrase"}
     stopped.run("vault", "rotate-key")

@@ -90,6 +90,7 @@ def test_fifty_requests_at_a_tokens_expiry_cause_one_refresh(lab):
     assert len({bearer(request) for request in server.api.requests[1:]}) == 1
 
 
+@pytest.mark.sqlite
 def test_a_rotated_refresh_token_is_on_disk_before_its_access_token_is_used(lab):
     server = OAuthServer(lab)
     sandbox = serve_refreshing(lab, server)

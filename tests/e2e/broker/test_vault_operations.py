@@ -91,6 +91,7 @@ def test_the_master_key_rotates_under_traffic(lab, exeat, source):
     assert key_sent(origin, sandbox) == SECRET
 
 
+@pytest.mark.sqlite
 def test_a_backup_restores_a_lost_home_and_brings_no_token_back(lab, exeat):
     origin = lab.origin()
     old = lab.serve_with_key().register()

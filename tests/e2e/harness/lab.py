@@ -13,6 +13,7 @@ from harness import pki
 from harness.dns import DnsServer
 from harness.gateway import Gateway
 from harness.origin import Origin
+from harness.postgres import databases
 from harness.program import Exeat
 from harness.tcp import Service, TcpServer, echo
 
@@ -30,6 +31,10 @@ _ports = itertools.count(
     int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")),
 )
 
+# The same tests run against both stores.
+ON_POSTGRES = os.environ.get("EXEAT_TEST_STORE") == "postgres"
+POSTGRES_PORT = next(_ports)
+
 Rule = str | Mapping[str, Any]
 
 
@@ -44,7 +49,7 @@ def address_text(address: tuple[str, int]) -> str:
 class Lab:
     """Start origins first, then `serve`: the config names the origins that exist by then."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_postgres: bool = ON_POSTGRES) -> None:
         self._cleanup = contextlib.ExitStack()
         # Not pytest's tmp_path, which can be too long for a Unix socket's name.
         self.folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="e2e-")))
@@ -53,6 +58,12 @@ class Lab:
         self.gateway = Gateway(self.exeat, free_address(), free_address())
         self.addresses: dict[str, str] = {}
         self._origins: list[Origin] = []
+        self._store: dict[str, str] = {}
+        if on_postgres:
+            lender = databases(POSTGRES_PORT)
+            name = lender.lend()
+            self._cleanup.callback(lender.take_back, name)
+            self._store = {"store": lender.server.url(name)}
 
     def __enter__(self) -> Self:
         return self
@@ -131,6 +142,7 @@ class Lab:
                     "profile": "agent",
                 },
             ],
+            **self._store,
             **settings,
             **({"secrets": sources} if sources else {}),
             "origins": {

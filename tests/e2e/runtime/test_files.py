@@ -132,6 +132,7 @@ def test_what_the_host_changed_meanwhile_is_kept(box, project):
     assert done.stderr.count("changed on the host meanwhile") == 3 and "kept" not in done.stderr
 
 
+@pytest.mark.sqlite
 def test_the_home_and_the_config_neither_enter_nor_come_back(lab, create):
     lab.configure()
     config = lab.exeat.config.rename(lab.folder / "outer.yaml")

@@ -22,6 +22,7 @@ ELSEWHERE = {
     "removeImage",
     "openConsole",
     "enterConsole",
+    "retireGateway",
 }
 
 
@@ -121,6 +122,7 @@ def tour_policy(api, lab):
 
 
 def tour_audit(api, lab):
+    assert api("GET", "/v1/store")["gateway"] == api("GET", "/v1/audit")["gateway"]
     record = lab.exeat.record("body", action="captured")
     assert api("GET", f"/v1/audit/bodies/{record['id']}")["response"]["data"] == "b2s="
     assert lab.exeat.record("body", action="read")["actor"] == "token admin"

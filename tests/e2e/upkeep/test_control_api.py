@@ -56,7 +56,7 @@ def test_every_command_has_a_call(exeat):
     }
     assert described <= found.keys()
     # These need no gateway, or need that there be none.
-    local = {"init", "serve", "vault restore", "sandbox env", "mcp", "completion"}
+    local = {"init", "serve", "vault restore", "store migrate", "sandbox env", "mcp", "completion"}
     assert {name for name, is_group in found.items() if not is_group} - described == local
 
 
@@ -67,6 +67,10 @@ def test_each_role_may_make_just_the_calls_that_list_it(served, role):
             # The parameter is refused before the call can do anything.
             answer = client.request(method, re.sub(r"\{\w+\}", "box", path), params={"bogus": "1"})
             may = role in operation["x-roles"] or operation.get("security") == []
+            if may and "x-internal" in operation and answer.status_code == 403:
+                # These take any parameter, and are for a remote launcher's sandboxes alone.
+                assert answer.json()["error"]["field"] == "sandbox"
+                continue
             assert answer.status_code == (400 if may else 401 if role == "nobody" else 403), (
                 method,
                 path,

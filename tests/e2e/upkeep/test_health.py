@@ -71,6 +71,7 @@ def test_it_is_not_ready_while_the_log_cannot_be_written(lab, probe):
     )
 
 
+@pytest.mark.sqlite
 def test_it_is_not_ready_without_its_vault_or_while_it_drains(lab, probe):
     vault = lab.exeat.home / "vault.db"
     moved = vault.rename(lab.folder / "moved")

@@ -1,4 +1,4 @@
-#include "store/sqlite_connection.h"
+#include "store/sqlite/connection.h"
 
 #include <sqlite3.h>
 
@@ -30,40 +30,47 @@ struct Binder {
   }
 };
 
+class StatementColumns final : public Columns {
+ public:
+  explicit StatementColumns(sqlite3_stmt* statement) : statement_(statement) {}
+
+  std::string bytes(int index) const override {
+    const auto* const start = static_cast<const char*>(sqlite3_column_blob(statement_, index));
+    if (start == nullptr) return {};
+    return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, index))};
+  }
+  int64_t integer(int index) const override { return sqlite3_column_int64(statement_, index); }
+  bool is_null(int index) const override {
+    return sqlite3_column_type(statement_, index) == SQLITE_NULL;
+  }
+
+ private:
+  sqlite3_stmt* statement_;
+};
+
 }  // namespace
 
 Error damaged(std::string_view path, std::string_view symptom) {
   return fail("the vault {} is damaged ({}); restore it from a backup", path, symptom);
 }
 
-std::string Columns::bytes(int index) const {
-  const auto* const start = static_cast<const char*>(sqlite3_column_blob(statement_, index));
-  if (start == nullptr) return {};
-  return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, index))};
-}
+void SqliteConnection::Closer::operator()(sqlite3* database) const { sqlite3_close(database); }
 
-int64_t Columns::integer(int index) const { return sqlite3_column_int64(statement_, index); }
-
-bool Columns::is_null(int index) const {
-  return sqlite3_column_type(statement_, index) == SQLITE_NULL;
-}
-
-void Connection::Closer::operator()(sqlite3* database) const { sqlite3_close(database); }
-
-Result<Connection> Connection::open(const std::string& path) {
+Result<SqliteConnection> SqliteConnection::open(const std::string& path) {
   // An absolute path cannot be taken for a URI or for ":memory:".
   return connect(canonical_path(path), path);
 }
 
-Result<Connection> Connection::in_memory(const std::string& path) {
+Result<SqliteConnection> SqliteConnection::in_memory(const std::string& path) {
   return connect(":memory:", path);
 }
 
-Result<Connection> Connection::connect(const std::string& target, const std::string& path) {
+Result<SqliteConnection> SqliteConnection::connect(const std::string& target,
+                                                   const std::string& path) {
   sqlite3* database = nullptr;
   const int status = sqlite3_open_v2(target.c_str(), &database,
                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
-  Connection connection;
+  SqliteConnection connection;
   connection.database_.reset(database);
   connection.path_ = path;
   if (status != SQLITE_OK) return connection.last_error();
@@ -71,15 +78,15 @@ Result<Connection> Connection::connect(const std::string& target, const std::str
   return connection;
 }
 
-Result<> Connection::script(const std::string& sql) {
+Result<> SqliteConnection::script(const std::string& sql) {
   if (sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
     return last_error();
   }
   return {};
 }
 
-Result<> Connection::query(std::string_view sql, Parameters parameters,
-                           const std::function<void(const Columns&)>& each_row) {
+Result<> SqliteConnection::query(std::string_view sql, const Parameters& parameters,
+                                 EachRow each_row) {
   sqlite3_stmt* statement = nullptr;
   int status = sqlite3_prepare_v2(database_.get(), sql.data(), static_cast<int>(sql.size()),
                                   &statement, nullptr);
@@ -91,30 +98,25 @@ Result<> Connection::query(std::string_view sql, Parameters parameters,
   }
   if (status != SQLITE_OK) return last_error();
   for (status = sqlite3_step(statement); status == SQLITE_ROW; status = sqlite3_step(statement)) {
-    each_row(Columns(statement));
+    if (each_row) each_row(StatementColumns(statement));
   }
   if (status != SQLITE_DONE) return last_error();
   return {};
 }
 
-Result<int64_t> Connection::change(std::string_view sql, Parameters parameters) {
-  EXEAT_TRY(query(sql, parameters, [](const Columns&) {}));
-  return sqlite3_changes64(database_.get());
-}
-
-Result<std::string> Connection::text_of(std::string_view sql) {
+Result<std::string> SqliteConnection::text_of(std::string_view sql) {
   std::string text;
   EXEAT_TRY(query(sql, {}, [&](const Columns& row) { text = row.bytes(0); }));
   return text;
 }
 
-Result<int64_t> Connection::integer_of(std::string_view sql) {
+Result<int64_t> SqliteConnection::integer_of(std::string_view sql) {
   int64_t number = 0;
   EXEAT_TRY(query(sql, {}, [&](const Columns& row) { number = row.integer(0); }));
   return number;
 }
 
-Result<> Connection::transaction(const std::function<Result<>()>& work) {
+Result<> SqliteConnection::transaction(const std::function<Result<>()>& work) {
   EXEAT_TRY(script("BEGIN"));
   Result<> done = work();
   if (done) done = script("COMMIT");
@@ -123,7 +125,7 @@ Result<> Connection::transaction(const std::function<Result<>()>& work) {
   return done;
 }
 
-Result<std::string> Connection::image() {
+Result<std::string> SqliteConnection::image() {
   sqlite3_int64 size = 0;
   const std::unique_ptr<unsigned char, decltype(&sqlite3_free)> bytes(
       sqlite3_serialize(database_.get(), "main", &size, 0), sqlite3_free);
@@ -131,8 +133,8 @@ Result<std::string> Connection::image() {
   return std::string(reinterpret_cast<const char*>(bytes.get()), size);
 }
 
-Result<Connection> Connection::copy() {
-  Connection other = EXEAT_TRY(in_memory(path_));
+Result<SqliteConnection> SqliteConnection::copy() {
+  SqliteConnection other = EXEAT_TRY(in_memory(path_));
   EXEAT_TRY(other.script("PRAGMA secure_delete = ON"));
   sqlite3_backup* const backup =
       sqlite3_backup_init(other.database_.get(), "main", database_.get(), "main");
@@ -144,7 +146,7 @@ Result<Connection> Connection::copy() {
   return other;
 }
 
-Error Connection::last_error() const {
+Error SqliteConnection::last_error() const {
   sqlite3* const database = database_.get();
   const std::string_view words = sqlite3_errmsg(database);
   if (sqlite3_extended_errcode(database) == SQLITE_READONLY_DBMOVED) {

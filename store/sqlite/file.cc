@@ -1,4 +1,4 @@
-#include "store/sqlite_file.h"
+#include "store/sqlite/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -119,6 +119,10 @@ CREATE TABLE budgets (
   used INTEGER NOT NULL,
   PRIMARY KEY (sandbox, account)
 ) STRICT;
+)sql",
+                                                              R"sql(
+ALTER TABLE sandboxes ADD COLUMN gateway TEXT NOT NULL DEFAULT '';
+ALTER TABLE grants ADD COLUMN gateway TEXT NOT NULL DEFAULT '';
 )sql"});
 
 constexpr size_t kSchemaVersion = kMigrations.size();
@@ -188,7 +192,7 @@ Result<> check_header(const std::string& path) {
   return check_version(path, big_endian_at(header, kUserVersionOffset));
 }
 
-Result<> migrate(Connection& database, size_t from, size_t to) {
+Result<> migrate(SqliteConnection& database, size_t from, size_t to) {
   if (from == to) return {};
   return database.transaction([&]() -> Result<> {
     for (size_t step = from; step < to; ++step) {
@@ -198,15 +202,15 @@ Result<> migrate(Connection& database, size_t from, size_t to) {
   });
 }
 
-Result<Connection> blank_database(const std::string& path, size_t version) {
-  Connection database = EXEAT_TRY(Connection::in_memory(path));
+Result<SqliteConnection> blank_database(const std::string& path, size_t version) {
+  SqliteConnection database = EXEAT_TRY(SqliteConnection::in_memory(path));
   EXEAT_TRY(database.script(fmt::format("PRAGMA application_id = {}", kApplicationId)));
   EXEAT_TRY(migrate(database, 0, version));
   return database;
 }
 
 // Leaves out SQLite's own indexes and statistics.
-Result<std::string> schema_of(Connection& database) {
+Result<std::string> schema_of(SqliteConnection& database) {
   std::string schema;
   EXEAT_TRY(database.query(
       "SELECT sql FROM sqlite_schema WHERE type = 'trigger' OR name NOT GLOB 'sqlite_*' "
@@ -215,15 +219,15 @@ Result<std::string> schema_of(Connection& database) {
   return schema;
 }
 
-Result<> check_schema(Connection& database, size_t version) {
-  Connection blank = EXEAT_TRY(blank_database(database.path(), version));
+Result<> check_schema(SqliteConnection& database, size_t version) {
+  SqliteConnection blank = EXEAT_TRY(blank_database(database.path(), version));
   const std::string expected = EXEAT_TRY(schema_of(blank));
   const std::string found = EXEAT_TRY(schema_of(database));
   if (found != expected) return damaged(database.path(), "its tables were altered");
   return {};
 }
 
-Result<> check_pages(Connection& database) {
+Result<> check_pages(SqliteConnection& database) {
   // SQLite reads the missing part of a last page as zeros.
   const int64_t size = EXEAT_TRY(database.integer_of(
       "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"));
@@ -242,14 +246,20 @@ Result<> create_database(const std::string& path) {
   if (path_exists(path)) {
     return fail("{} exists already; move it away to make a new vault there", path);
   }
-  Connection blank = EXEAT_TRY(blank_database(path, kSchemaVersion));
+  SqliteConnection blank = EXEAT_TRY(blank_database(path, kSchemaVersion));
   const std::string image = EXEAT_TRY(blank.image());
   return create_file(path, image, S_IRUSR | S_IWUSR);
 }
 
-Result<Connection> open_database(const std::string& path) {
+Result<SqliteConnection> database_in_memory(const std::string& path) {
+  SqliteConnection database = EXEAT_TRY(blank_database(path, kSchemaVersion));
+  EXEAT_TRY(database.script("PRAGMA secure_delete = ON"));
+  return database;
+}
+
+Result<SqliteConnection> open_database(const std::string& path) {
   EXEAT_TRY(check_header(path));
-  Connection database = EXEAT_TRY(Connection::open(path));
+  SqliteConnection database = EXEAT_TRY(SqliteConnection::open(path));
   EXEAT_TRY(database.script(std::string(kSettings)));
   // Asked again, because SQLite may just have undone a migration that a crash cut short.
   const size_t version = EXEAT_TRY(database.integer_of("PRAGMA user_version"));
