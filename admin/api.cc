@@ -118,8 +118,12 @@ Reply handle(gateway::Gateway& gateway, Services* services, Caller& caller, Requ
 Answer handle_offline(gateway::Gateway& gateway, Caller& caller, Request request) {
   Reply reply = handle(gateway, nullptr, caller, std::move(request));
   if (const Errand* const errand = std::get_if<Errand>(&reply)) return (*errand)({})();
-  if (std::holds_alternative<Later>(reply)) {
-    return Answer::error(503, "no gateway is running here; start one with `exeat serve`");
+  if (const Later* const later = std::get_if<Later>(&reply)) {
+    // With no loop, and no fleet to follow, this is all that anything can wait for.
+    Answer given;
+    later->start([&given](Answer answer) { given = std::move(answer); });
+    gateway.registrations().settle();
+    return given;
   }
   return std::get<Answer>(std::move(reply));
 }

@@ -68,7 +68,8 @@ struct Answer {
 
 // Work that blocks. It runs on a thread of its own, and gives what is left to do on the gateway's.
 using Errand = std::function<std::function<Answer()>(const std::stop_token&)>;
-// Work that waits for the fleet. It calls its argument once, on the gateway's thread.
+// Work that waits for the end of the turn, or for the fleet. It calls its argument once, on the
+// gateway's thread.
 struct Later {
   explicit Later(std::function<void(const std::function<void(Answer)>&)> work)
       : start(std::move(work)) {}

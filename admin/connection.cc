@@ -145,8 +145,9 @@ void Connection::serve() {
     return;
   }
   if (const auto* const later = std::get_if<Later>(&reply)) {
-    return later->start([handle = handles_.handle()](const Answer& given) {
-      if (Connection* const connection = handle.get()) connection->answer(given);
+    return later->start([handle = handles_.handle(), changes](Answer given) {
+      Connection* const connection = handle.get();
+      if (connection != nullptr) connection->answer_once_live(std::move(given), changes);
     });
   }
   answer_once_live(std::get<Answer>(std::move(reply)), changes);

@@ -34,15 +34,11 @@ Result<std::string> proxy_address(Call& call, SocketAddress listener) {
   return Authority{site.host.base(), site.port.value_or(listener.port)}.to_string(0);
 }
 
-Outcome register_by_token(Call& call, const Sandboxes::Application& application) {
-  const config::Listener& listener = *EXEAT_TRY(token_listener(call.gateway.config()));
-  const std::string proxy = EXEAT_TRY(proxy_address(call, listener.address));
-  std::string ca_path = text_at(call.body, "ca_path");
-  if (ca_path.empty()) ca_path = call.gateway.home().ca_bundle();
-  const auto [entry, token] = EXEAT_TRY(call.gateway.sandboxes().register_by_token(application));
+json::object describe_registered(const Sandboxes::Registered& registered, std::string_view scheme,
+                                 const std::string& proxy, const std::string& ca_path) {
+  const auto& [entry, token] = registered;
   json::object variables = placeholders_of(*entry);
-  const std::string url =
-      fmt::format("{}://sandbox:{}@{}", listener.is_secure ? "https" : "http", token, proxy);
+  const std::string url = fmt::format("{}://sandbox:{}@{}", scheme, token, proxy);
   for (const std::string_view name : {"HTTPS_PROXY", "HTTP_PROXY"}) {
     variables[name] = url;
     variables[to_lower(name)] = url;
@@ -52,6 +48,20 @@ Outcome register_by_token(Call& call, const Sandboxes::Application& application)
   answer["token"] = token;
   answer["env"] = std::move(variables);
   return answer;
+}
+
+Outcome register_by_token(Call& call, const Sandboxes::Application& application) {
+  const config::Listener& listener = *EXEAT_TRY(token_listener(call.gateway.config()));
+  const std::string proxy = EXEAT_TRY(proxy_address(call, listener.address));
+  std::string ca_path = text_at(call.body, "ca_path");
+  if (ca_path.empty()) ca_path = call.gateway.home().ca_bundle();
+  const std::string_view scheme = listener.is_secure ? "https" : "http";
+  return call.answer_with(Later([=, &gateway = call.gateway](const auto& answer) {
+    gateway.registrations().add(application, [=](const Result<Sandboxes::Registered>& registered) {
+      answer(registered ? Answer{200, describe_registered(*registered, scheme, proxy, ca_path)}
+                        : Answer::error(400, registered.error().message));
+    });
+  }));
 }
 
 gateway::Labels labels_in(const json::value& body) {

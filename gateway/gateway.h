@@ -13,6 +13,7 @@
 #include "gateway/control/listeners.h"
 #include "gateway/control/login.h"
 #include "gateway/control/name_saver.h"
+#include "gateway/control/registrations.h"
 #include "gateway/control/rotation.h"
 #include "gateway/control/rulebook.h"
 #include "gateway/control/sandboxes.h"
@@ -54,6 +55,7 @@ class Gateway : Pinned {
   const StoredAuthorities& authorities() const { return rotation_.authorities(); }
   Registry& registry() { return registry_; }
   Sandboxes& sandboxes() { return sandboxes_; }
+  Registrations& registrations() { return registrations_; }
   Secrets& secrets() { return secrets_; }
   Grants& grants() { return grants_; }
   Rulebook& rulebook() { return rulebook_; }
@@ -138,6 +140,7 @@ class Gateway : Pinned {
   NameSaver name_saver_;
   Grants grants_;
   Sandboxes sandboxes_;
+  Registrations registrations_{loop_, sandboxes_};
   Secrets secrets_;
   Rotation rotation_;
   Rulebook rulebook_;

@@ -80,20 +80,25 @@ Result<std::vector<SandboxRow>> SqlStore::sandboxes_where(std::string_view condi
   return rows;
 }
 
-Result<bool> SqlStore::add_sandbox(const SandboxRow& row) {
-  bool is_added = false;
+Result<Keys> SqlStore::add_sandboxes(std::span<const SandboxRow> rows) {
+  Keys ids;
+  for (const SandboxRow& row : rows) ids.insert(row.id);
+  Keys added;
   const auto insert = [&](Session& session) -> Result<> {
-    EXEAT_TRY(session.queue(
-        "INSERT INTO sandboxes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, "
-        "?14, ?15) ON CONFLICT DO NOTHING RETURNING 1",
-        {row.id, row.name, row.kind, row.identity, row.profile, row.user, row.additions,
-         to_column(row.created), to_column(row.expires), to_column(row.ended), row.end_reason,
-         row.names, row.labels, row.profile_claim, row.gateway},
-        raise(is_added)));
-    return insert_marks(session, row.id, row.marks);
+    for (const SandboxRow& row : rows) {
+      EXEAT_TRY(session.queue(
+          "INSERT INTO sandboxes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, "
+          "?14, ?15) ON CONFLICT DO NOTHING RETURNING id",
+          {row.id, row.name, row.kind, row.identity, row.profile, row.user, row.additions,
+           to_column(row.created), to_column(row.expires), to_column(row.ended), row.end_reason,
+           row.names, row.labels, row.profile_claim, row.gateway},
+          [&added](const Columns& id) { added.insert(id.bytes(0)); }));
+      EXEAT_TRY(insert_marks(session, row.id, row.marks));
+    }
+    return {};
   };
-  EXEAT_TRY(write(Topic::kSandboxes, {row.id}, insert));
-  return is_added;
+  EXEAT_TRY(write(Topic::kSandboxes, ids, insert));
+  return added;
 }
 
 Result<std::vector<MarkRow>> SqlStore::add_marks(const std::string& id,

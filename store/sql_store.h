@@ -12,7 +12,7 @@ class SqlStore : public Store {
  public:
   // sql_store.cc
   Result<std::vector<SandboxRow>> sandboxes() override { return sandboxes_where("TRUE", {}); }
-  Result<bool> add_sandbox(const SandboxRow& row) override;
+  Result<Keys> add_sandboxes(std::span<const SandboxRow> rows) override;
   Result<std::vector<MarkRow>> add_marks(const std::string& id,
                                          std::span<const MarkRow> marks) override;
   Result<bool> end_sandbox(const std::string& id, WallTime time,

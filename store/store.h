@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -171,8 +172,12 @@ class Store : Pinned {
 
   // Oldest first.
   virtual Result<std::vector<SandboxRow>> sandboxes() = 0;
-  // False if it is there, or if another gateway has just taken its name or its identity.
-  virtual Result<bool> add_sandbox(const SandboxRow& row) = 0;
+  // Gives the ids of those that it has added: not one that is there, nor one whose name or identity
+  // another gateway has just taken.
+  virtual Result<std::set<std::string>> add_sandboxes(std::span<const SandboxRow> rows) = 0;
+  Result<bool> add_sandbox(const SandboxRow& row) {
+    return !EXEAT_TRY(add_sandboxes({&row, 1})).empty();
+  }
   // Gives all that it has now, and so none if it is gone. One that is stored stays as it is.
   virtual Result<std::vector<MarkRow>> add_marks(const std::string& id,
                                                  std::span<const MarkRow> marks) = 0;

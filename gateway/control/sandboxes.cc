@@ -68,7 +68,7 @@ Sandboxes::Sandboxes(EventLoop& loop, const Parts& parts)
       launch_log_(log_, broker_),
       sweep_timer_(loop, [this] { sweep(); }) {}
 
-Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::string_view kind,
+Result<Registry::Draft> Sandboxes::draft(const Application& application, std::string_view kind,
                                          std::string identity, const config::Additions& additions) {
   EXEAT_TRY(check_labels(application.labels));
   store::SandboxRow row{
@@ -93,7 +93,13 @@ Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::st
       !(*namesake)->row.ended) {
     EXEAT_TRY(end(**namesake, "expired", kGatewayActor));
   }
-  return registry_.add(std::move(row), additions);
+  return registry_.draft(std::move(row), additions);
+}
+
+Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::string_view kind,
+                                         std::string identity, const config::Additions& additions) {
+  Registry::Draft one = EXEAT_TRY(draft(application, kind, std::move(identity), additions));
+  return registry_.add({std::move(one)}).front();
 }
 
 Result<> Sandboxes::open_gate(Entry& entry, const Result<>& prepared) {
@@ -102,14 +108,39 @@ Result<> Sandboxes::open_gate(Entry& entry, const Result<>& prepared) {
   return {};
 }
 
-Result<Sandboxes::Registered> Sandboxes::register_by_token(const Application& application) {
-  std::string token = to_hex(random_bytes(kTokenBytes));
-  Entry& entry = *EXEAT_TRY(add(application, kByToken, token_key(token), {}));
+std::vector<Result<Sandboxes::Registered>> Sandboxes::register_by_token(
+    std::span<const Application> applications) {
+  std::vector<Result<Registered>> outcomes;
+  std::vector<Registry::Draft> drafts;
+  for (const Application& application : applications) {
+    std::string token = to_hex(random_bytes(kTokenBytes));
+    Result<Registry::Draft> checked = draft(application, kByToken, token_key(token), {});
+    outcomes.push_back(checked ? Result<Registered>(Registered{nullptr, std::move(token)})
+                               : checked.error());
+    if (checked) drafts.push_back(std::move(*checked));
+  }
+  const std::vector<Result<Entry*>> entries = registry_.add(std::move(drafts));
   audit::Batch batch;
-  describe(batch, "registered", entry.row, application.actor);
-  describe_marks(batch, entry, entry.standing.marks, application.actor);
-  EXEAT_TRY(open_gate(entry, log_.append(batch)));
-  return Registered{&entry, std::move(token)};
+  std::vector<Standing> standings;
+  for (size_t i = 0, next = 0; i < outcomes.size(); ++i) {
+    if (!outcomes[i]) continue;
+    const Result<Entry*>& entry = entries[next++];
+    if (!entry) {
+      outcomes[i] = entry.error();
+      continue;
+    }
+    outcomes[i]->entry = *entry;
+    describe(batch, "registered", (*entry)->row, applications[i].actor);
+    describe_marks(batch, **entry, (*entry)->standing.marks, applications[i].actor);
+    standings.push_back((*entry)->standing);
+  }
+  if (standings.empty()) return outcomes;
+  const Result<> recorded = log_.append(batch);
+  if (recorded) workers_.update(standings);
+  for (size_t i = 0; !recorded && i < outcomes.size(); ++i) {
+    if (outcomes[i]) outcomes[i] = open_gate(*outcomes[i]->entry, recorded).error();
+  }
+  return outcomes;
 }
 
 void Sandboxes::register_by_claims(const Claims& claims) {

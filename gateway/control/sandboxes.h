@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,7 +56,7 @@ class Sandboxes : Pinned {
   };
 
   struct Registered {
-    const Entry* entry;
+    Entry* entry;
     // Empty for one that is launched here.
     std::string token;
   };
@@ -73,7 +74,8 @@ class Sandboxes : Pinned {
 
   Sandboxes(EventLoop& loop, const Parts& parts);
 
-  Result<Registered> register_by_token(const Application& application);
+  // One outcome for each.
+  std::vector<Result<Registered>> register_by_token(std::span<const Application> applications);
   // For the first connection from a source address, or with a JWT. Each does nothing if the key is
   // known.
   void register_by_address(const std::string& key) { register_unasked({}, kByAddress, key); }
@@ -111,6 +113,8 @@ class Sandboxes : Pinned {
   LaunchLog& launch_log() { return launch_log_; }
 
  private:
+  Result<Registry::Draft> draft(const Application& application, std::string_view kind,
+                                std::string identity, const config::Additions& additions);
   Result<Entry*> add(const Application& application, std::string_view kind, std::string identity,
                      const config::Additions& additions);
   void register_unasked(const Application& application, std::string_view kind,

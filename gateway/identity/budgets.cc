@@ -11,9 +11,15 @@ namespace exeat::gateway {
 
 using policy::Quota;
 
+Budgets::Books& Budgets::books() {
+  if (!books_) books_ = std::make_unique<Books>();
+  return *books_;
+}
+
 const Budgets::Account* Budgets::current(const Quota& quota, WallTime now) const {
-  const auto found = accounts_.find(quota.account);
-  if (found == accounts_.end()) return nullptr;
+  if (!books_) return nullptr;
+  const auto found = books_->accounts.find(quota.account);
+  if (found == books_->accounts.end()) return nullptr;
   return quota.period && found->second.began + *quota.period <= now ? nullptr : &found->second;
 }
 
@@ -42,7 +48,7 @@ void Budgets::add(AllQuotas all, const Amounts& amounts, WallTime now) {
       const uint64_t amount = amounts.at(static_cast<size_t>(quota.measure));
       if (amount == 0) continue;
       const bool has_begun = current(quota, now) != nullptr;
-      Account& account = accounts_[quota.account];
+      Account& account = books().accounts[quota.account];
       if (std::ranges::count(charged, &account) > 0) continue;
       if (!has_begun) account = {.began = now};
       account.used += amount;
@@ -61,12 +67,12 @@ std::optional<Budgets::Excess> Budgets::open(AllQuotas all, uint64_t bytes, uint
     return found;
   }
   for (const policy::QuotasPointer& quotas : all) {
-    if (!quotas->connections || open_[quotas->owner] < *quotas->connections) continue;
+    if (!quotas->connections || books().open[quotas->owner] < *quotas->connections) continue;
     return Excess{quotas->owner, fmt::format("connections: {}", *quotas->connections),
                   std::chrono::seconds(1)};
   }
   for (const policy::QuotasPointer& quotas : all) {
-    if (quotas->connections) ++open_[quotas->owner];
+    if (quotas->connections) ++books().open[quotas->owner];
   }
   add(all, {1, bytes, 0}, now);
   return std::nullopt;
@@ -88,7 +94,7 @@ void Budgets::add_tokens(AllQuotas all, uint64_t tokens, WallTime now) {
 void Budgets::adopt(AllQuotas all) {
   const std::scoped_lock lock(mutex_);
   for (const policy::QuotasPointer& quotas : all) {
-    open_[quotas->owner] += quotas->connections ? 1 : 0;
+    books().open[quotas->owner] += quotas->connections ? 1 : 0;
   }
 }
 
@@ -97,8 +103,8 @@ void Budgets::refund(AllQuotas all, uint64_t bytes, WallTime since) {
   std::set<std::string_view> names;
   for (const policy::QuotasPointer& quotas : all) {
     for (const Quota& quota : quotas->each) {
-      const auto found = accounts_.find(quota.account);
-      if (quota.measure != Quota::Measure::kBytesSent || found == accounts_.end() ||
+      const auto found = books().accounts.find(quota.account);
+      if (quota.measure != Quota::Measure::kBytesSent || found == books().accounts.end() ||
           !names.insert(quota.account).second) {
         continue;
       }
@@ -114,7 +120,7 @@ void Budgets::refund(AllQuotas all, uint64_t bytes, WallTime since) {
 void Budgets::close(AllQuotas all) {
   const std::scoped_lock lock(mutex_);
   for (const policy::QuotasPointer& quotas : all) {
-    if (quotas->connections) --open_[quotas->owner];
+    if (quotas->connections) --books().open[quotas->owner];
   }
 }
 
@@ -126,7 +132,7 @@ uint64_t Budgets::used(const Quota& quota, WallTime now) const {
 
 void Budgets::restore(const store::BudgetRow& row) {
   const std::scoped_lock lock(mutex_);
-  Account& account = accounts_[row.account];
+  Account& account = books().accounts[row.account];
   if (account.period && row.began + *account.period <= account.began) return;
   if (account.period && account.began + *account.period <= row.began) account.unsaved = 0;
   account.began = row.began;
@@ -136,7 +142,7 @@ void Budgets::restore(const store::BudgetRow& row) {
 bool Budgets::take_spending(const std::string& sandbox_id, std::vector<store::Spending>& spent) {
   const std::scoped_lock lock(mutex_);
   const size_t before = spent.size();
-  for (auto& [name, account] : accounts_) {
+  for (auto& [name, account] : books().accounts) {
     if (account.unsaved == 0) continue;
     spent.push_back(
         {{sandbox_id, name, account.began, std::exchange(account.unsaved, 0)}, account.period});
@@ -146,7 +152,7 @@ bool Budgets::take_spending(const std::string& sandbox_id, std::vector<store::Sp
 
 void Budgets::put_back(const store::BudgetRow& row) {
   const std::scoped_lock lock(mutex_);
-  Account& account = accounts_[row.account];
+  Account& account = books().accounts[row.account];
   if (account.began == row.began) account.unsaved += row.used;
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -61,18 +62,23 @@ class Budgets : Pinned {
     int64_t unsaved = 0;
     std::optional<Duration> period;
   };
+  struct Books {
+    std::map<std::string, Account, std::less<>> accounts;
+    // By Quotas::owner.
+    std::map<std::string, uint32_t, std::less<>> open;
+  };
   // By Quota::Measure.
   using Amounts = std::array<uint64_t, 3>;
 
+  Books& books();
   std::optional<Excess> excess(AllQuotas all, const Amounts& amounts, WallTime now) const;
   void add(AllQuotas all, const Amounts& amounts, WallTime now);
   // Null if its period has not begun.
   const Account* current(const policy::Quota& quota, WallTime now) const;
 
   mutable std::mutex mutex_;
-  std::map<std::string, Account, std::less<>> accounts_;
-  // By Quotas::owner.
-  std::map<std::string, uint32_t, std::less<>> open_;
+  // Null until there is something to count, which for most sandboxes is never.
+  std::unique_ptr<Books> books_;
 };
 
 }  // namespace exeat::gateway

@@ -167,7 +167,7 @@ ProfilePointer Registry::profile_or_none(store::SandboxRow& row) {
       config::Profile{.name = row.profile, .detectors = fallback->detectors});
 }
 
-Result<Registry::Entry*> Registry::add(store::SandboxRow row, const config::Additions& additions) {
+Result<Registry::Draft> Registry::draft(store::SandboxRow row, const config::Additions& additions) {
   EXEAT_TRY(check_sandbox_name(row.name));
   EXEAT_TRY(check_user_name(row.user));
   if (is_name_taken(row.name)) return name_is_taken(row.name);
@@ -178,14 +178,36 @@ Result<Registry::Entry*> Registry::add(store::SandboxRow row, const config::Addi
   if (chooses_name && by_name_.contains(row.name)) row.name = with_tail_of(row.name, row.id);
   row.additions = encode_additions(additions);
   ProfilePointer profile = EXEAT_TRY(resolve_profile(row));
-  if (!EXEAT_TRY(store_.add_sandbox(row))) {
-    if (!chooses_name) return name_is_taken(row.name);
-    row.name = with_tail_of(row.name, row.id);
-    if (!EXEAT_TRY(store_.add_sandbox(row))) {
-      return is_unasked(row) ? Result<Entry*>(nullptr) : name_is_taken(row.name);
+  return Draft{std::move(row), std::move(profile), chooses_name};
+}
+
+std::vector<Result<Registry::Entry*>> Registry::add(std::vector<Draft> drafts) {
+  std::vector<store::SandboxRow> rows;
+  std::set<std::string_view> names;
+  for (const Draft& each : drafts) {
+    if (names.insert(each.row.name).second) rows.push_back(each.row);
+  }
+  const Result<store::Keys> added = rows.empty() ? store::Keys() : store_.add_sandboxes(rows);
+  std::vector<Result<Entry*>> entries;
+  for (Draft& each : drafts) {
+    if (!added) {
+      entries.emplace_back(added.error());
+    } else if (added->contains(each.row.id)) {
+      entries.emplace_back(&insert(std::move(each.row), std::move(each.profile)));
+    } else {
+      entries.push_back(add_alone(std::move(each)));
     }
   }
-  return &insert(std::move(row), std::move(profile));
+  return entries;
+}
+
+// Its name or its identity was taken, by another gateway or earlier in the same commit.
+Result<Registry::Entry*> Registry::add_alone(Draft draft) {
+  store::SandboxRow& row = draft.row;
+  if (!draft.has_random_name) return name_is_taken(row.name);
+  row.name = with_tail_of(row.name, row.id);
+  if (EXEAT_TRY(store_.add_sandbox(row))) return &insert(std::move(row), std::move(draft.profile));
+  return is_unasked(row) ? Result<Entry*>(nullptr) : name_is_taken(row.name);
 }
 
 Registry::Entry& Registry::insert(store::SandboxRow row, ProfilePointer profile) {
@@ -195,6 +217,7 @@ Registry::Entry& Registry::insert(store::SandboxRow row, ProfilePointer profile)
   sandbox->user = row.user;
   sandbox->profile_claim = row.profile_claim;
   sandbox->key = row.kind == kLaunched ? row.id : row.identity;
+  if (row.kind == kByToken) std::string().swap(row.identity);  // Only the key is looked at.
   sandbox->expires = row.expires;
   sandbox->names.restore(row.names);
 

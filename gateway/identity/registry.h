@@ -44,6 +44,13 @@ class Registry : Pinned {
     bool has_unsaved_end = false;
   };
 
+  // A sandbox that is not stored yet.
+  struct Draft {
+    store::SandboxRow row;
+    std::shared_ptr<const config::Profile> profile;
+    bool has_random_name = false;
+  };
+
   Registry(store::Store& store, std::shared_ptr<const config::Snapshot> config);
 
   Result<> load();
@@ -56,9 +63,10 @@ class Registry : Pinned {
   // Gives a sandbox, or with no id each one, its profile anew. Returns what workers need.
   std::vector<Standing> amend(const std::string& id = {});
 
-  // Fills in the id, the time and, if it is empty, the name. Null if another gateway has just
-  // registered its identity.
-  Result<Entry*> add(store::SandboxRow row, const config::Additions& additions);
+  // Checks a row, and fills in the id, the time and, if it is empty, the name.
+  Result<Draft> draft(store::SandboxRow row, const config::Additions& additions);
+  // In one commit, as a rule. An entry is null if another gateway has just registered its identity.
+  std::vector<Result<Entry*>> add(std::vector<Draft> drafts);
   // Keeps the cause of a mark that it has already, and takes those that other gateways have given.
   // If they cannot be stored, nothing changes.
   Result<> mark(Entry& entry, policy::Marks marks, const Cause& cause);
@@ -87,6 +95,7 @@ class Registry : Pinned {
   size_t unasked() const { return unasked_; }
 
  private:
+  Result<Entry*> add_alone(Draft draft);
   Entry& insert(store::SandboxRow row, std::shared_ptr<const config::Profile> profile);
   Result<std::shared_ptr<const config::Profile>> resolve_profile(store::SandboxRow& row);
   std::shared_ptr<const config::Profile> profile_or_none(store::SandboxRow& row);

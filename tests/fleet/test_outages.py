@@ -1,5 +1,6 @@
 """A gateway without its database, and the others without that gateway."""
 
+import contextlib
 import signal
 
 import oauth_server
@@ -11,6 +12,15 @@ from harness.lab import API_CREDENTIAL, API_RULE, SECRET
 from harness.waiting import wait_until
 
 NO_STORE = (503, "store_unavailable")
+
+
+def wait_for_revocation(sandbox):
+    def is_refused():
+        with contextlib.suppress(OSError):  # It cuts a connection that is open as it arrives.
+            return sandbox.get("api.test/").outcome == (403, "revoked")
+        return False
+
+    wait_until(is_refused, "the revocation")
 
 
 def test_known_sandboxes_go_on_for_the_grace_and_nothing_is_written(lab, fleet):
@@ -110,7 +120,7 @@ def test_a_gateway_catches_up_with_all_that_it_missed(lab, fleet):
             fleet.sql("DELETE FROM changes WHERE number < (SELECT max(number) FROM changes)")
         fleet.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'exeat'")
         b.link.mend()
-        wait_until(lambda: revoked.get("api.test/").status == 403, "the revocation")  # noqa: B023
+        wait_for_revocation(revoked)
         wait_until(lambda: a.has_database() and b.has_database(), "both to be back")
         assert added.get(f"new.test/{has_gap}").outcome == added.get("api.test/").outcome == OK
         assert origin.requests[-1].headers.get("x-api-key") == f"{SECRET}{has_gap}"
@@ -127,7 +137,7 @@ def test_a_revocation_during_an_outage_holds_here_and_reaches_the_others_later(l
         assert here.get("api.test/").outcome == (403, "revoked")
     finally:
         fleet.postgres.start()
-    wait_until(lambda: there.get("api.test/").status == 403, "the revocation")
+    wait_for_revocation(there)
     assert len(fleet.records("sandbox", action="revoked")) == 1
 
 

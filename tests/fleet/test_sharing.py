@@ -254,6 +254,16 @@ def test_a_name_is_given_once_and_an_expiry_is_recorded_once(fleet):
     assert len(fleet.records("sandbox", action="expired")) == 1
 
 
+def test_registrations_that_share_a_commit_each_get_their_own_outcome(fleet):
+    a, b = fleet.serve(size=2)
+    wishes = [{"name": "twin"}, {}, {"name": "no good"}, {"marks": ["private"]}] * 8
+    answers = at_once(lambda wish: Api(a.exeat).ask("POST", "/v1/sandboxes", wish), wishes)
+    made = [answer.json() for answer in answers if answer.status_code == 200]
+    assert len(made) == len({each["name"] for each in made}) == 17
+    assert {each["id"] for each in b.exeat.json("sandbox", "list")} == {each["id"] for each in made}
+    assert len(fleet.records("sandbox", action="marked")) == 8
+
+
 def test_the_ca_rotates_everywhere(lab, fleet):
     lab.origin()
     a, b = fleet.serve("api.test", size=2)
