@@ -24,7 +24,7 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${launcher})
 endif()
 
-# Precompiling these saves a third of a build. clang-tidy does without, and so finds a missing include.
+# Precompiling these saves a third of a build.
 set(common_headers algorithm array atomic chrono deque filesystem functional list map memory mutex
   optional set span string string_view thread unordered_map variant vector fmt/format.h)
 list(TRANSFORM common_headers REPLACE "(.+)" "<\\1>")

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every C++ file of a build, but for those that passed with the same inputs.
+"""Runs clang-tidy on every unit of a build, but for those that passed with the same inputs.
 
 usage: python -m tools.tidy BUILD_FOLDER [PATH...]
 
@@ -29,9 +29,15 @@ FORGET_AFTER_SECONDS = 30 * 24 * 3600
 @dataclass(frozen=True)
 class Unit:
     source: Path
+    # Our files in it: itself, or those that CMake joined. Alone they take five times as long.
+    parts: tuple[Path, ...]
     folder: Path
     # The compiler and its flags, without the files that it reads and writes.
     command: tuple[str, ...]
+
+    @property
+    def place(self) -> Path:
+        return Path(os.path.commonpath(self.parts))
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Runner:
         self._root = root
         self._build = build
         self._cache = cache
+        self._settings = root / ".clang-tidy"
         # Its other lines name the processor.
         self._version = _output_of(TIDY, "--version").splitlines()[0]
         self._digest_of = functools.cache(_digest_of)
@@ -61,9 +68,10 @@ class Runner:
             for flag in {"-o", "-c", "-include"}.intersection(command):
                 at = command.index(flag)
                 del command[at : at + 2]
-            for source in _sources_in(Path(entry["file"])):
-                if source.suffix == ".cc" and source.is_relative_to(self._root):
-                    units[source] = Unit(source, Path(entry["directory"]), tuple(command))
+            source = Path(entry["file"])
+            parts = tuple(filter(self._is_ours, _sources_in(source)))
+            if parts:
+                units[source] = Unit(source, parts, Path(entry["directory"]), tuple(command))
         return list(units.values())
 
     def check(self, unit: Unit) -> Outcome:
@@ -77,8 +85,8 @@ class Runner:
             return Outcome(unit, passed=True, remembered=True)
 
         started = time.monotonic()
-        command: list[str | Path] = [TIDY, *TIDY_OPTIONS, unit.source, "--", *unit.command[1:]]
-        # It takes HeaderFilterRegex from the current folder's settings, not the file's.
+        options = [*TIDY_OPTIONS, f"--config-file={self._settings}"]
+        command = [TIDY, *options, str(unit.source), "--", *unit.command[1:]]
         done = subprocess.run(command, cwd=self._root, capture_output=True, text=True)
         passed = done.returncode == 0
         # A file that was edited meanwhile may not be the one that passed.
@@ -92,12 +100,13 @@ class Runner:
             if time.time() - stamp.stat().st_mtime > FORGET_AFTER_SECONDS:
                 stamp.unlink(missing_ok=True)
 
+    def _is_ours(self, source: Path) -> bool:
+        return source.suffix == ".cc" and source.is_relative_to(self._root)
+
     def _inputs(self, unit: Unit) -> list[Path]:
         rule = _output_of(*unit.command, "-M", "-MT", "unit", str(unit.source), cwd=unit.folder)
         names = shlex.split(rule.replace("\\\n", " "))[1:]
-        folders = (folder for folder in unit.source.parents if folder.is_relative_to(self._root))
-        settings = (folder / ".clang-tidy" for folder in folders)
-        return [*(unit.folder / name for name in names), *filter(Path.exists, settings)]
+        return [*(unit.folder / name for name in names), self._settings]
 
     def _key(self, unit: Unit, inputs: list[Path]) -> str:
         files = (f"{path} {self._digest_of(path)}" for path in inputs)
@@ -106,7 +115,6 @@ class Runner:
 
 
 def _sources_in(compiled: Path) -> list[Path]:
-    """The files that CMake joined. Each is checked alone, so none leans on another's includes."""
     if compiled.parent.name != "Unity":
         return [compiled]
     return [Path(name) for name in re.findall(r'^#include "(.+)"$', compiled.read_text(), re.M)]
@@ -127,7 +135,13 @@ def main(arguments: list[str]) -> int:
     build, *paths = (Path(argument).resolve() for argument in arguments)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "exeat-dev/tidy"
     runner = Runner(root, build, cache)
-    units = [u for u in runner.units() if any(map(u.source.is_relative_to, paths or [root]))]
+    units = [
+        unit
+        for unit in runner.units()
+        if any(part.is_relative_to(path) for part in unit.parts for path in paths or [root])
+    ]
+    # The longest first, so that no core idles at the end.
+    units.sort(key=lambda unit: -len(unit.parts))
     if not units:
         raise SystemExit(f"{build}/compile_commands.json names no such C++ file")
 
@@ -136,14 +150,14 @@ def main(arguments: list[str]) -> int:
         for future in as_completed([pool.submit(runner.check, unit) for unit in units]):
             outcomes.append(outcome := future.result())
             if not outcome.remembered:
-                name = outcome.unit.source.relative_to(root)
+                name = outcome.unit.place.relative_to(root)
                 print(f"[{len(outcomes)}/{len(units)}] {name} ({outcome.seconds:.0f} s)")
                 print(outcome.output, end="", flush=True)
     runner.forget_old_passes()
 
     failed = sum(not outcome.passed for outcome in outcomes)
     unchanged = sum(outcome.remembered for outcome in outcomes)
-    print(f"{len(units)} files: {failed} failed, {unchanged} unchanged since they last passed")
+    print(f"{len(units)} units: {failed} failed, {unchanged} unchanged since they last passed")
     return 1 if failed else 0
 
 

@@ -60,11 +60,11 @@ def test_changed_flags_are_checked_again(root):
     assert check(root) == "failed"
 
 
-def test_joined_sources_are_checked_one_by_one(root):
-    (root / "b.cc").write_text("Number leans_on_a = 0;\n")
+def test_each_of_the_joined_sources_is_checked(root):
+    (root / "b.cc").write_text("Number fine = 0;\n")
     (root / "Unity").mkdir()
     (root / "Unity/all.cxx").write_text(f'#include "{root}/a.cc"\n\n#include "{root}/b.cc"\n')
     write_commands(root, name="Unity/all.cxx")
-    runner = Runner(root, root, root.parent / "cache")
-    passed = {unit.source.name: runner.check(unit).passed for unit in runner.units()}
-    assert passed == {"a.cc": True, "b.cc": False}
+    assert check(root) == "passed"
+    (root / "b.cc").write_text("int* bad = 0;\n")
+    assert check(root) == "failed"
