@@ -15,7 +15,7 @@ constexpr std::chrono::hours kLongestGrace{1};
 
 Result<Url> read_place(const Node& section, std::string_view key, bool may_be_local) {
   const Node* const node = EXEAT_TRY(section.require(key));
-  const Url url = EXEAT_TRY(node->url(may_be_local));
+  Url url = EXEAT_TRY(node->url(may_be_local));
   if (url.target == "/") return url;
   return node->error("'{}' takes no path; write it like https://exeat.example.org:8443", key);
 }

@@ -22,7 +22,7 @@ class CentralClient : Pinned {
 
   // It sends the request at most once.
   Result<Answer> call(std::string_view method, std::string_view target, std::string_view body);
-  bool is_connected() const { return bool(socket_); }
+  bool is_connected() const { return static_cast<bool>(socket_); }
 
  private:
   Result<Answer> try_call(std::string_view method, std::string_view target, std::string_view body);

@@ -159,8 +159,9 @@ Result<> hold_to(const std::string& id, const Sighting& sighting, store::Fleet& 
   if (known != verdicts.end()) {
     const bool is_written_off =
         known->member.state == store::kRetired && known->verdict.last.seq > 0;
-    if (known->verdict.fault || known->verdict.last.seq >= sighting.seq || is_written_off)
+    if (known->verdict.fault || known->verdict.last.seq >= sighting.seq || is_written_off) {
       return {};
+    }
   }
   const std::vector<store::MemberRow> members = EXEAT_TRY(fleet.members());
   const auto member = std::ranges::find(members, id, &store::MemberRow::id);

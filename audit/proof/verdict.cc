@@ -109,8 +109,9 @@ std::string_view name_of(Restart::Cause cause) {
 
 std::string describe(const Fault& fault) {
   if (fault.file.empty() || fault.kind == Fault::Kind::kNoLog ||
-      fault.kind == Fault::Kind::kBadHead)
+      fault.kind == Fault::Kind::kBadHead) {
     return fault.detail;
+  }
   if (fault.line == 0) return fmt::format("{}: {}", fault.file, fault.detail);
   return fmt::format("{}:{}: {}; keep the folder as evidence, and compare it with a backup",
                      fault.file, fault.line, fault.detail);

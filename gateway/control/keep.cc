@@ -49,7 +49,7 @@ Result<audit::Key> create_or_join(const store::PostgresAddress& address, const H
   if (EXEAT_TRY(store::open_postgres(address)) == nullptr) {
     const std::string location = EXEAT_TRY(store::describe_postgres(address.url));
     const auto draft = EXEAT_TRY(store::create_in_memory(location));
-    const audit::Key key = EXEAT_TRY(fill(*draft, home, config, passphrase));
+    audit::Key key = EXEAT_TRY(fill(*draft, home, config, passphrase));
     if (EXEAT_TRY(store::create_postgres(address, *draft, ""))) return key;
   }
   const auto store = EXEAT_TRY(open_store(home, config));
@@ -155,7 +155,7 @@ Result<audit::Key> Keep::restore(const HomeLock& lock, const config::Snapshot& c
   if (!address) return make_vault(home, unpack);
   const std::string draft = home.vault() + ".new";
   const auto by_way_of_draft = [&]() -> Result<audit::Key> {
-    const audit::Key key = EXEAT_TRY(unpack(draft));
+    audit::Key key = EXEAT_TRY(unpack(draft));
     const auto restored = EXEAT_TRY(store::open_sqlite(draft));
     if (!EXEAT_TRY(store::create_postgres(*address, *restored, ""))) return has_a_vault(*address);
     return key;

@@ -259,7 +259,7 @@ Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view 
   // Ending twice stores the row again, in case the first time failed.
   const bool was_active = !entry.row.ended;
   const Result<bool> was_first = registry_.end(entry, reason);
-  const Result<> stored = was_first ? Result<>() : was_first.error();
+  Result<> stored = was_first ? Result<>() : was_first.error();
   if (!stored) sweep_by(wall_now() + std::chrono::seconds(1));
   if (!was_active) return stored;
   audit::Batch batch;

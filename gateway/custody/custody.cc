@@ -54,8 +54,9 @@ void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
   if (std::exchange(config_, config)) return;
   bodies_.start();
   tender_ = start_thread("exeat-keeper", std::bind_front(&Custody::keep_tending, this));
-  if (copier_)
+  if (copier_) {
     copying_ = start_thread("exeat-copier", std::bind_front(&Custody::keep_copying, this));
+  }
 }
 
 void Custody::stop_writing() {

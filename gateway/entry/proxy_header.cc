@@ -72,10 +72,12 @@ MaybeHeader read_binary_header(std::string_view bytes) {
   if (bytes.size() < kFixedBytes + length) return std::nullopt;
   const ProxyHeader header{.size = kFixedBytes + length};
   const std::string_view addresses = bytes.substr(kFixedBytes, length);
-  if (command == kProxyCommand && byte(13) == kTcpOver4)
+  if (command == kProxyCommand && byte(13) == kTcpOver4) {
     return with_addresses<4>(header, addresses);
-  if (command == kProxyCommand && byte(13) == kTcpOver6)
+  }
+  if (command == kProxyCommand && byte(13) == kTcpOver6) {
     return with_addresses<16>(header, addresses);
+  }
   return header;
 }
 

@@ -137,8 +137,9 @@ void Follower::answer_waiters(const store::News* news) {
     if (news == nullptr || !waiter.change || !has_happened(news->members, self, *waiter.change)) {
       if (waiter.must_bind && parts_.gate.is_open()) return false;
       if (waiter.must_bind) outcome = fail("the other gateways cannot be told: {}", trouble());
-      if (!waiter.must_bind && news != nullptr && now - waiter.since < kLongestHearing)
+      if (!waiter.must_bind && news != nullptr && now - waiter.since < kLongestHearing) {
         return false;
+      }
     }
     parts_.loop.post([done = std::move(waiter.done), outcome] { done(outcome); });
     return true;

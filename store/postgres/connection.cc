@@ -164,6 +164,7 @@ Result<std::unique_ptr<PostgresConnection>> PostgresConnection::open(
     add("password", without_line_end(without_bom(text.reveal())));
   }
   std::vector<const char*> starts;
+  starts.reserve(values.size() + 1);
   for (const Secret& value : values) starts.push_back(value.reveal().data());
   keys.push_back(nullptr);
   starts.push_back(nullptr);

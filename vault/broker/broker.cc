@@ -135,8 +135,9 @@ std::set<SecretRef> Broker::note_change(std::set<SecretRef> secrets) {
 void Broker::note_change_to_all() {
   std::set<SecretRef> inputs;
   std::unique_lock lock(mutex_);
-  for (const auto& [key, lease] : leases_)
+  for (const auto& [key, lease] : leases_) {
     inputs.insert(lease.inputs().begin(), lease.inputs().end());
+  }
   lock.unlock();
   note_change(std::move(inputs));
 }
