@@ -38,6 +38,11 @@ Admission identify(gateway::Gateway& gateway, const Entrance& entrance, std::str
   }
   const store::TokenRow* const row =
       entrance.mode == Mode::kApi ? gateway.api_tokens().find_by_digest(digest) : nullptr;
+  if (row != nullptr && !gateway.workers().gate().is_open()) {
+    return {Answer::error(503,
+                          "the database has been away for longer than store.grace, so this "
+                          "gateway cannot tell whether the token still holds; try another")};
+  }
   if (row != nullptr) {
     return {.role = token_role(row->role), .actor = "token " + row->name, .digest = digest};
   }

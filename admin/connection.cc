@@ -64,8 +64,10 @@ Connection::Connection(Server& server, UniqueFd socket, Entrance entrance)
 
 // A stream ends with the token, the listener or the console that it came by.
 void Connection::check_standing() {
-  const bool has_token = token_digest_.empty() ||
-                         server_.gateway().api_tokens().find_by_digest(token_digest_) != nullptr;
+  gateway::Gateway& gateway = server_.gateway();
+  const bool has_token =
+      token_digest_.empty() || (gateway.workers().gate().is_open() &&
+                                gateway.api_tokens().find_by_digest(token_digest_) != nullptr);
   const bool is_late = !is_serving_ && Instant::clock::now() > deadline_;
   if (!has_token || is_late || entrance_.listener.expired()) return abort();
   standing_timer_.start(kTimeBetweenChecks);

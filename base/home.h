@@ -18,6 +18,8 @@ struct Home {
   std::string vault() const { return folder + "/vault.db"; }
   // What `exeat store migrate` leaves of it.
   std::string migrated_vault() const { return vault() + ".migrated"; }
+  // What the store has yet to take.
+  std::string unsaved_removals() const { return folder + "/removals"; }
   std::string master_key() const { return folder + "/master.key"; }
   std::string audit() const { return folder + "/audit"; }
   // The public keys that have signed it.

@@ -69,6 +69,7 @@ Result<> Gateway::load() {
     is_seated_ = true;
     EXEAT_TRY(custody_.holds().hand_over());
   }
+  EXEAT_TRY(removals_.load());
   EXEAT_TRY(registry_.load());
   EXEAT_TRY(grants_.load());
   EXEAT_TRY(api_tokens_.load());
@@ -88,19 +89,20 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
       seat_(Seat::of(*keep_.store, *log_)),
       custody_(*log_, *keep_.vault, seat_),
       brokerage_(*keep_.vault, seat_, *log_, workers_),
+      removals_(loop, keep_.lock.home(), *keep_.store),
       registry_(*keep_.store, config_),
       name_saver_(loop, registry_),
-      grants_(loop, *keep_.store, seat_, registry_, *log_, workers_),
-      sandboxes_(loop, {keep_.lock.home(), seat_, registry_, *keep_.vault, brokerage_.broker(),
-                        grants_, *log_, workers_}),
+      grants_(loop, *keep_.store, removals_, seat_, registry_, *log_, workers_),
+      sandboxes_(loop, {keep_.lock.home(), seat_, registry_, removals_, *keep_.vault,
+                        brokerage_.broker(), grants_, *log_, workers_}),
       secrets_(loop, {*keep_.store, *keep_.vault, brokerage_.broker(), registry_, *log_, workers_}),
       rotation_(loop, std::move(parts.authorities), keep_, *log_, workers_),
-      rulebook_(loop, *keep_.store, registry_, *log_, workers_),
+      rulebook_(loop, *keep_.store, removals_, registry_, *log_, workers_),
       webhook_(brokerage_.broker()),
       approvals_(
           registry_, rulebook_, *log_, webhook_,
           seat_.fleet != nullptr ? std::make_unique<ApprovalBoard>(seat_, *keep_.vault) : nullptr),
-      api_tokens_(*keep_.store, *log_),
+      api_tokens_(*keep_.store, removals_, *log_),
       budget_saver_(loop, *keep_.store, registry_),
       traffic_(loop, workers_),
       drain_timer_(loop, [this] { check_drained(); }) {}
@@ -111,6 +113,9 @@ Gateway::~Gateway() {
   secrets_.save_uses();
   workers_.stop();
   budget_saver_.save_all();
+  if (const Result<> settled = removals_.settle(); !settled) {
+    report("some removals wait for this home's next start: " + settled.error().message);
+  }
   approvals_.withdraw_all();
   custody_.stop_writing();
   // Now, so that the sinks and the fleet get the last checkpoint.

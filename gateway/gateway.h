@@ -136,6 +136,7 @@ class Gateway : Pinned {
   Workers workers_;
   Brokerage brokerage_;
   Listeners listeners_;
+  Removals removals_;
   Registry registry_;
   NameSaver name_saver_;
   Grants grants_;

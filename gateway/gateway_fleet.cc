@@ -22,15 +22,16 @@ Result<> Gateway::act_on(const Follower::Tidings& tidings) {
     return news.changed.contains(topic) ? &news.changed.at(topic) : &kNone;
   };
   const auto has = [&news](Topic topic) { return news.has_gap || news.changed.contains(topic); };
-  // A removal takes effect here even if it cannot be stored. The others have gone on without it.
+  // No change names what a gateway that is gone has left open.
   const bool has_doubts = tidings.was_away || has(Topic::kMembers);
 
+  EXEAT_TRY(removals_.settle());
   if (has(Topic::kMasterKey) && !EXEAT_TRY(keep_.vault->has_its_key())) {
     die("the vault has a new master key; start this gateway again with that one");
   }
   if (has(Topic::kSandboxes)) EXEAT_TRY(sandboxes_.catch_up(keys_of(Topic::kSandboxes)));
-  if (has(Topic::kRules) || has_doubts) EXEAT_TRY(rulebook_.catch_up());
-  if (has(Topic::kTokens) || has_doubts) EXEAT_TRY(api_tokens_.load());
+  if (has(Topic::kRules)) EXEAT_TRY(rulebook_.catch_up());
+  if (has(Topic::kTokens)) EXEAT_TRY(api_tokens_.load());
   if (has(Topic::kGrants) || has_doubts) {
     EXEAT_TRY(grants_.catch_up(has_doubts ? nullptr : keys_of(Topic::kGrants)));
   }
@@ -91,6 +92,7 @@ Result<store::MemberRow> Gateway::retire(const store::MemberRow& member, std::st
     return fail("gateway {} has just been heard from; see `exeat store status`", member.id);
   }
   EXEAT_TRY(sandboxes_.finish_those_of(member.id, actor));
+  EXEAT_TRY(removals_.settle());
   EXEAT_TRY(grants_.catch_up(nullptr));
   store::MemberRow retired = member;
   retired.state = store::kRetired;

@@ -66,8 +66,8 @@ struct MemberRow {
 };
 
 struct News {
-  // Whether anything at all may have changed: the changes that were missed are no longer kept, or
-  // the database has gone back in time.
+  // Whether anything at all may have changed: the changes that were missed are no longer kept,
+  // the database has gone back in time, or a write of ours has an unknown outcome.
   bool has_gap = false;
   bool has_more = false;
   // The number of the last change among them.

@@ -30,7 +30,7 @@ class SqlStore : public Store {
   Result<bool> remove_rule(const std::string& id) override;
   Result<std::vector<TokenRow>> tokens() override;
   Result<bool> add_token(const TokenRow& row) override;
-  Result<> remove_token(const std::string& name) override;
+  Result<> remove_token(const std::string& digest) override;
   Result<std::vector<BudgetRow>> budgets() override { return budgets_where("TRUE", {}); }
   Result<std::vector<BudgetRow>> add_to_budgets(std::span<const Spending> spent) override;
 

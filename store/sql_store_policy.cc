@@ -71,8 +71,8 @@ Result<bool> SqlStore::add_token(const TokenRow& row) {
       {row.name, row.role, row.digest, to_column(row.created), to_column(row.expires), row.actor});
 }
 
-Result<> SqlStore::remove_token(const std::string& name) {
-  EXEAT_TRY(change(Topic::kTokens, {}, "DELETE FROM api_tokens WHERE name = ?1", {name}));
+Result<> SqlStore::remove_token(const std::string& digest) {
+  EXEAT_TRY(change(Topic::kTokens, {}, "DELETE FROM api_tokens WHERE digest = ?1", {digest}));
   return {};
 }
 

@@ -204,7 +204,7 @@ class Store : Pinned {
   virtual Result<std::vector<TokenRow>> tokens() = 0;
   // False if there is one of that name.
   virtual Result<bool> add_token(const TokenRow& row) = 0;
-  virtual Result<> remove_token(const std::string& name) = 0;
+  virtual Result<> remove_token(const std::string& digest) = 0;
 
   // Those of a sandbox go with it.
   virtual Result<std::vector<BudgetRow>> budgets() = 0;
@@ -243,10 +243,6 @@ class Store : Pinned {
 
   // Where the rows are, for messages.
   virtual const std::string& location() const = 0;
-  // For a message about a removal that it could not take.
-  std::string_view when_unsaved_returns() {
-    return fleet() != nullptr ? "once the database is back" : "after a restart";
-  }
   // Null unless gateways can share it.
   virtual Fleet* fleet() { return nullptr; }
 };

@@ -48,6 +48,8 @@ struct Sighting {
   uint64_t seq = 0;
   WallTime time;
   std::string witness;
+  // Whether it was retired there. What was seen of it before then is written off.
+  bool is_final = false;
 };
 using Sightings = std::map<std::string, Sighting>;
 
@@ -55,14 +57,22 @@ Fault missing(std::string detail) {
   return {.kind = Fault::Kind::kMissingGateway, .detail = std::move(detail)};
 }
 
+void note_sighting(const std::string& id, const Sighting& sighting, Sightings& sightings) {
+  Sighting& known = sightings[id];
+  const bool is_later = sighting.time >= known.time;
+  if (sighting.is_final || known.is_final ? is_later : sighting.seq >= known.seq) known = sighting;
+}
+
 void note_sightings(std::string_view lines, const std::string& witness, Sightings& sightings) {
   while (!lines.empty()) {
     const std::string_view line = take_until(lines, '\n');
-    for (const auto& [id, seq] : read_roll_call(line)) {
-      const WallTime time =
-          parse_time(read_envelope(line).value_or(Envelope()).time).value_or(WallTime());
-      sightings[id] = {seq, time, witness};
-    }
+    const auto note = [&](const std::string& id, uint64_t seq, bool is_final) {
+      const std::optional<WallTime> time =
+          parse_time(read_envelope(line).value_or(Envelope()).time);
+      note_sighting(id, {seq, time.value_or(WallTime()), witness, is_final}, sightings);
+    };
+    for (const auto& [id, seq] : read_roll_call(line)) note(id, seq, false);
+    if (const auto retired = read_retirement(line)) note(retired->gateway, retired->last_seq, true);
   }
 }
 
@@ -116,10 +126,7 @@ Result<Verdict> verify_copy(store::Fleet& fleet, const std::string& id, const Tr
     fault->line = 0;
     return verdict;
   }
-  for (const auto& [peer, sighting] : seen) {
-    Sighting& known = sightings[peer];
-    if (sighting.seq >= known.seq) known = sighting;
-  }
+  for (const auto& [peer, sighting] : seen) note_sighting(peer, sighting, sightings);
   return verdict;
 }
 
@@ -156,12 +163,9 @@ Result<bool> reaches(store::Fleet& fleet, const std::string& id, uint64_t seq) {
 Result<> hold_to(const std::string& id, const Sighting& sighting, store::Fleet& fleet,
                  const Trust& trust, std::vector<MemberVerdict>& verdicts) {
   auto known = std::ranges::find(verdicts, id, [](const auto& each) { return each.member.id; });
-  if (known != verdicts.end()) {
-    const bool is_written_off =
-        known->member.state == store::kRetired && known->verdict.last.seq > 0;
-    if (known->verdict.fault || known->verdict.last.seq >= sighting.seq || is_written_off) {
-      return {};
-    }
+  if (known != verdicts.end() &&
+      (known->verdict.fault || known->verdict.last.seq >= sighting.seq)) {
+    return {};
   }
   const std::vector<store::MemberRow> members = EXEAT_TRY(fleet.members());
   const auto member = std::ranges::find(members, id, &store::MemberRow::id);
@@ -178,6 +182,18 @@ Result<> hold_to(const std::string& id, const Sighting& sighting, store::Fleet& 
       known->verdict.last.seq == 0 ? "none of its log"
                                    : fmt::format("only {}", known->verdict.last.seq)));
   return {};
+}
+
+// Whoever can write the database can call a gateway retired, so a signed record must say so too.
+Result<bool> is_retired_on_record(const store::MemberRow& member, store::Fleet& fleet,
+                                  const Trust& trust, Sightings& sightings) {
+  const auto is_on_record = [&] {
+    return sightings.contains(member.id) && sightings.at(member.id).is_final;
+  };
+  if (is_on_record()) return true;
+  std::this_thread::sleep_for(kTimeToBeHeardFrom);  // It may be newer than the copies that we read.
+  for (const std::string& id : trust.fleet) EXEAT_TRY(verify_copy(fleet, id, trust, sightings));
+  return is_on_record();
 }
 
 }  // namespace
@@ -235,9 +251,19 @@ Result<std::vector<MemberVerdict>> verify_fleet(store::Fleet& fleet, Trust trust
     }
     verdicts.push_back({member, std::move(verdict)});
   }
+  const auto may_have_expired = [&terms](WallTime time) {
+    return terms.retention && time + *terms.retention < wall_now();
+  };
+  for (auto& [member, verdict] : verdicts) {
+    if (member.state != store::kRetired || verdict.fault || may_have_expired(member.seen)) continue;
+    if (EXEAT_TRY(is_retired_on_record(member, fleet, trust, sightings))) continue;
+    verdict.fault = missing(fmt::format(
+        "the database calls it retired, but no log says who did that; if it is gone for good, run "
+        "`exeat store retire {}`",
+        member.id));
+  }
   for (const auto& [id, sighting] : sightings) {
-    const bool may_have_expired = terms.retention && sighting.time + *terms.retention < wall_now();
-    if (id != terms.own_id && !may_have_expired) {
+    if (id != terms.own_id && !may_have_expired(sighting.time)) {
       EXEAT_TRY(hold_to(id, sighting, fleet, trust, verdicts));
     }
   }

@@ -9,7 +9,7 @@ void RollCall::take_if_due(std::span<const store::MemberRow> members, Log& log, 
   store::Keys live;
   json::object peers;
   for (const store::MemberRow& each : members) {
-    if (each.id == log.gateway()) continue;
+    if (each.id == log.gateway() || each.state == store::kRetired) continue;
     if (each.state == store::kLive) live.insert(each.id);
     if (each.state == store::kLive || live_.contains(each.id)) peers[each.id] = each.recorded;
   }
@@ -31,6 +31,14 @@ std::map<std::string, uint64_t> read_roll_call(std::string_view line) {
     reached[peer.key()] = integer_at(*peers, peer.key()).value_or(0);
   }
   return reached;
+}
+
+std::optional<Retirement> read_retirement(std::string_view line) {
+  if (read_envelope(line).value_or(Envelope()).type != "fleet") return std::nullopt;
+  const Result<json::value> record = parse_json(line);
+  if (!record || view_at(*record, "action") != "retired") return std::nullopt;
+  return Retirement{text_at(*record, "peer"),
+                    static_cast<uint64_t>(integer_at(*record, "last_seq").value_or(0))};
 }
 
 }  // namespace exeat::audit

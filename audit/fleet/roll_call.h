@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,5 +25,12 @@ class RollCall {
 
 // The `seq` that a line gives for each gateway. Empty unless it is a roll call.
 std::map<std::string, uint64_t> read_roll_call(std::string_view line);
+
+// Says that a gateway's log is lost from after `last_seq`.
+struct Retirement {
+  std::string gateway;
+  uint64_t last_seq = 0;
+};
+std::optional<Retirement> read_retirement(std::string_view line);
 
 }  // namespace exeat::audit

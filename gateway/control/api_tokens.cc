@@ -40,11 +40,10 @@ Result<> ApiTokens::remove(const std::string& name, std::string_view actor) {
   }
   const TokenRow row = std::move(*found);
   rows_.erase(found);
-  const Result<> removed = store_.remove_token(row.name);
+  const Result<> removed = store_.remove_token(row.digest);
   Result<> recorded = record("removed", row, actor);
   if (removed) return recorded;
-  return fail("the token is gone, but may be back {}: {}", store_.when_unsaved_returns(),
-              removed.error().message);
+  return removals_.owe(Removals::Kind::kToken, row.digest, "the token is gone", removed.error());
 }
 
 const TokenRow* ApiTokens::find_by_digest(const std::string& digest) const {

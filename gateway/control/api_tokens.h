@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "audit/log.h"
+#include "gateway/control/removals.h"
 #include "store/store.h"
 
 namespace exeat::gateway {
@@ -13,7 +14,8 @@ namespace exeat::gateway {
 // control thread.
 class ApiTokens : Pinned {
  public:
-  ApiTokens(store::Store& store, audit::Log& log) : store_(store), log_(log) {}
+  ApiTokens(store::Store& store, Removals& removals, audit::Log& log)
+      : store_(store), removals_(removals), log_(log) {}
 
   Result<> load();
 
@@ -30,6 +32,7 @@ class ApiTokens : Pinned {
   Result<> record(std::string_view action, const store::TokenRow& row, std::string_view actor);
 
   store::Store& store_;
+  Removals& removals_;
   audit::Log& log_;
   std::vector<store::TokenRow> rows_;
 };

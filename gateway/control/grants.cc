@@ -42,9 +42,10 @@ Result<> check_grantable(const Registry::Entry& entry, const std::string& name) 
 
 }  // namespace
 
-Grants::Grants(EventLoop& loop, store::Store& store, const Seat& seat, Registry& registry,
-               audit::Log& log, Workers& workers)
+Grants::Grants(EventLoop& loop, store::Store& store, Removals& removals, const Seat& seat,
+               Registry& registry, audit::Log& log, Workers& workers)
     : store_(store),
+      removals_(removals),
       seat_(seat),
       registry_(registry),
       log_(log),
@@ -164,8 +165,7 @@ Result<> Grants::close(std::string_view id, std::string_view reason, std::string
   if (was_first && !*was_first) return {};
   Result<> recorded = record("closed", row, reason, actor);
   if (was_first) return recorded;
-  return fail("the grant is closed, but may not stay so {}: {}", store_.when_unsaved_returns(),
-              was_first.error().message);
+  return removals_.owe(Removals::Kind::kGrant, row.id, "the grant is closed", was_first.error());
 }
 
 void Grants::close_all_of(const Registry::Entry& sandbox) {

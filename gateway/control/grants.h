@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "audit/log.h"
+#include "gateway/control/removals.h"
 #include "gateway/control/workers.h"
 #include "gateway/fleet/seat.h"
 #include "gateway/identity/registry.h"
@@ -29,8 +30,8 @@ class Grants : Pinned {
   // By id, and so oldest first.
   using Rows = std::map<std::string, store::GrantRow, std::less<>>;
 
-  Grants(EventLoop& loop, store::Store& store, const Seat& seat, Registry& registry,
-         audit::Log& log, Workers& workers);
+  Grants(EventLoop& loop, store::Store& store, Removals& removals, const Seat& seat,
+         Registry& registry, audit::Log& log, Workers& workers);
 
   // After the registry's own. Closes those for a command, which nobody is left to watch.
   Result<> load();
@@ -55,6 +56,7 @@ class Grants : Pinned {
   void close_expired();
 
   store::Store& store_;
+  Removals& removals_;
   const Seat& seat_;
   Registry& registry_;
   audit::Log& log_;

@@ -174,6 +174,9 @@ Result<Keep::Moved> Keep::migrate(HomeLock lock, const config::Snapshot& config,
   if (!path_exists(home.vault()) && path_exists(home.migrated_vault())) {
     return fail("this home has been moved already; `exeat store status` says where to");
   }
+  if (!path_exists(home.vault()) && EXEAT_TRY(store::open_postgres(address)) != nullptr) {
+    return fail("this home has no vault of its own to move; `exeat init` joins it to the fleet");
+  }
   config::Snapshot as_it_was = config;
   as_it_was.store = {};
   const Keep keep = EXEAT_TRY(open(std::move(lock), as_it_was, passphrase));

@@ -17,11 +17,14 @@ namespace exeat::gateway {
 
 using store::RuleRow;
 
-Rulebook::Rulebook(EventLoop& loop, store::Store& store, Registry& registry, audit::Log& log,
-                   Workers& workers)
-    : store_(store), registry_(registry), log_(log), workers_(workers), timer_(loop, [this] {
-        watch_expiry();
-      }) {}
+Rulebook::Rulebook(EventLoop& loop, store::Store& store, Removals& removals, Registry& registry,
+                   audit::Log& log, Workers& workers)
+    : store_(store),
+      removals_(removals),
+      registry_(registry),
+      log_(log),
+      workers_(workers),
+      timer_(loop, [this] { watch_expiry(); }) {}
 
 Result<RuleRow> Rulebook::add(RuleRow row) {
   std::vector<RuleRow>& rows = registry_.added_rules();
@@ -68,8 +71,7 @@ Result<> Rulebook::drop(const RuleRow& row, std::string_view action, std::string
   if (was_first && !*was_first) return {};
   Result<> recorded = record(action, row, actor);
   if (was_first) return recorded;
-  return fail("the rule is gone, but may be back {}: {}", store_.when_unsaved_returns(),
-              was_first.error().message);
+  return removals_.owe(Removals::Kind::kRule, row.id, "the rule is gone", was_first.error());
 }
 
 Result<> Rulebook::catch_up() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "audit/log.h"
+#include "gateway/control/removals.h"
 #include "gateway/control/workers.h"
 #include "gateway/identity/registry.h"
 #include "gateway/net/event_loop.h"
@@ -18,8 +19,8 @@ class Rulebook : Pinned {
  public:
   static constexpr size_t kMaxRules = 10'000;
 
-  Rulebook(EventLoop& loop, store::Store& store, Registry& registry, audit::Log& log,
-           Workers& workers);
+  Rulebook(EventLoop& loop, store::Store& store, Removals& removals, Registry& registry,
+           audit::Log& log, Workers& workers);
 
   // Fills in the id and the time. If the same rule is there, this one takes its place.
   Result<store::RuleRow> add(store::RuleRow row);
@@ -36,6 +37,7 @@ class Rulebook : Pinned {
   Result<> record(std::string_view action, const store::RuleRow& row, std::string_view actor);
 
   store::Store& store_;
+  Removals& removals_;
   Registry& registry_;
   audit::Log& log_;
   Workers& workers_;

@@ -60,6 +60,7 @@ Sandboxes::Sandboxes(EventLoop& loop, const Parts& parts)
     : home_(parts.home),
       seat_(parts.seat),
       registry_(parts.registry),
+      removals_(parts.removals),
       vault_(parts.vault),
       broker_(parts.broker),
       grants_(parts.grants),
@@ -243,14 +244,7 @@ Result<> Sandboxes::revoke_for(std::string_view id, const Cause& cause) {
 Result<const Sandboxes::Entry*> Sandboxes::revoke(std::string_view id_or_name,
                                                   std::string_view actor) {
   Entry& entry = *EXEAT_TRY(registry_.find(id_or_name));
-  const Result<> ended = end(entry, "revoked", actor);
-  if (!ended) {
-    return fail("{} is cut off, but {}: {}", entry.row.name,
-                seat_.fleet != nullptr && entry.has_unsaved_end
-                    ? "only on this gateway until the database is back"
-                    : "may not stay so after a restart",
-                ended.error().message);
-  }
+  EXEAT_TRY(end(entry, "revoked", actor));
   return &entry;
 }
 
@@ -258,18 +252,36 @@ Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view 
                         const Cause& cause) {
   // Ending twice stores the row again, in case the first time failed.
   const bool was_active = !entry.row.ended;
-  const Result<bool> was_first = registry_.end(entry, reason);
+  const Result<bool> was_first = stop_and_store(entry, reason);
   Result<> stored = was_first ? Result<>() : was_first.error();
-  if (!stored) sweep_by(wall_now() + std::chrono::seconds(1));
   if (!was_active) return stored;
   audit::Batch batch;
   audit::Record record = describe(batch, reason, entry.row, actor);
   if (!cause.text.empty()) add_cause(record, cause);
   // Every gateway of a fleet sees an expiry, and the first records it.
   const Result<> recorded = stored && !*was_first ? Result<>() : log_.append(batch);
-  workers_.update(entry.standing);
   withdraw_privileges(entry);
-  return first_failure({stored, recorded});
+  if (stored && !recorded) {
+    return fail("{} is cut off, but that was not recorded: {}", entry.row.name,
+                recorded.error().message);
+  }
+  return stored;
+}
+
+// Its traffic stops first, since a store may take seconds to fail. False if another gateway was
+// first.
+Result<bool> Sandboxes::stop_and_store(Entry& entry, std::string_view reason) {
+  if (!entry.row.ended) {
+    entry.standing.end_reason = reason;
+    workers_.update(entry.standing);
+  }
+  Result<bool> was_first = registry_.end(entry, reason);
+  if (was_first) return was_first;
+  sweep_by(wall_now() + std::chrono::seconds(1));
+  // The ends that come with time would come again after a restart.
+  if (reason != "revoked" && reason != "exited") return was_first;
+  return removals_.owe(reason == "revoked" ? Removals::Kind::kRevocation : Removals::Kind::kExit,
+                       entry.row.id, entry.row.name + " is cut off", was_first.error());
 }
 
 void Sandboxes::cut_off(Entry& entry) {
@@ -278,7 +290,9 @@ void Sandboxes::cut_off(Entry& entry) {
   workers_.update(entry.standing);
   if (entry.row.kind != kRemote || entry.row.ended) return;
   // Its traffic comes through any gateway.
-  if (!registry_.end(entry, "exited")) sweep_by(wall_now() + std::chrono::seconds(1));
+  if (const Result<bool> stored = stop_and_store(entry, "exited"); !stored) {
+    report(stored.error().message);
+  }
 }
 
 Result<> Sandboxes::finish(std::string_view id, std::string_view reason,
@@ -306,9 +320,16 @@ void Sandboxes::withdraw_privileges(const Entry& entry) {
 Result<> Sandboxes::discard(Entry& entry) {
   attached_.erase(entry.row.id);
   workers_.forget(entry.standing);
+  const store::SandboxRow row = entry.row;
   // The row goes last, so that a crash in between leaves work for the next sweep.
-  if (is_booted(entry.row)) EXEAT_TRY(vault_.remove_owned_by(secret_owner(entry.row.id)));
-  return registry_.remove(entry);
+  Result<> removed = is_booted(row) ? vault_.remove_owned_by(secret_owner(row.id)) : Result<>();
+  if (removed) {
+    removed = registry_.remove(entry);
+  } else {
+    registry_.forget(entry);
+  }
+  if (removed || !is_booted(row)) return removed;
+  return removals_.owe(Removals::Kind::kSandbox, row.id, row.name + " is gone", removed.error());
 }
 
 bool Sandboxes::any_launched() {

@@ -12,6 +12,7 @@
 #include "base/home.h"
 #include "gateway/control/grants.h"
 #include "gateway/control/launch_log.h"
+#include "gateway/control/removals.h"
 #include "gateway/control/workers.h"
 #include "gateway/identity/claims.h"
 #include "gateway/identity/registry.h"
@@ -65,6 +66,7 @@ class Sandboxes : Pinned {
     const Home& home;
     const Seat& seat;
     Registry& registry;
+    Removals& removals;
     vault::Vault& vault;
     vault::Broker& broker;
     Grants& grants;
@@ -123,6 +125,7 @@ class Sandboxes : Pinned {
   Result<> store_and_record_launch(Entry& entry, const Launch& launch, std::string_view actor);
   Result<> end(Entry& entry, std::string_view reason, std::string_view actor,
                const Cause& cause = {});
+  Result<bool> stop_and_store(Entry& entry, std::string_view reason);
   void withdraw_privileges(const Entry& entry);
   Result<> discard(Entry& entry);
 
@@ -139,6 +142,7 @@ class Sandboxes : Pinned {
   const Home& home_;
   const Seat& seat_;
   Registry& registry_;
+  Removals& removals_;
   vault::Vault& vault_;
   vault::Broker& broker_;
   Grants& grants_;

@@ -22,12 +22,14 @@ constexpr int kBinary = 1;
 constexpr size_t kMostQueued = 512;
 constexpr size_t kMaxPasswordBytes = 4096;
 
-// A gateway that vanishes within a transaction must not keep the others from writing. And a plan
+// A gateway that vanishes within a transaction must not keep the others from writing, nor may
+// backends pile up behind a lock after we have given up on them. And a plan
 // that is made while a table is small is kept until the next ANALYZE, so it must use the index.
 // The cost that this lays on a needed scan would otherwise start the JIT compiler.
 constexpr std::string_view kSessionSettings = R"sql(
 SELECT set_config('search_path', 'exeat', false),
   set_config('idle_in_transaction_session_timeout', '2s', false),
+  set_config('lock_timeout', '4s', false),
   set_config('enable_seqscan', 'off', false), set_config('jit', 'off', false),
   set_config('default_transaction_isolation', 'read committed', false),
   set_config('synchronous_commit',

@@ -22,8 +22,14 @@ class PostgresPool : Pinned {
   // Runs `work`, and waits for what it has queued. A connection on which anything fails is closed.
   Result<> use(const Work& work);
 
-  // While there is a cause, use() fails with it at once.
-  void set_away(std::optional<Error> cause);
+  // From set_away() to set_back(), use() fails at once with the cause.
+  void set_away(Error cause);
+  // Does nothing if there has been a stall since `stalls` was read.
+  void set_back(uint64_t stalls);
+  // While it is watched, work that stalls sets it away too. So callers wait for a server that
+  // hangs only once, and whoever watches must see it work again.
+  void set_watched(bool is_watched);
+  uint64_t stalls();
 
  private:
   // Null if a new one may be opened.
@@ -35,6 +41,8 @@ class PostgresPool : Pinned {
   std::vector<std::unique_ptr<PostgresConnection>> idle_;
   size_t in_use_ = 0;
   std::optional<Error> away_;
+  bool is_watched_ = false;
+  uint64_t stalls_ = 0;
 };
 
 }  // namespace exeat::store

@@ -33,8 +33,10 @@ void add_keys(std::string_view joined, Keys& keys) {
 
 class PostgresStore::Ear final : public Subscription {
  public:
-  Ear(PostgresStore& store, std::string_view unkept) : store_(store), unkept_(unkept) {}
-  ~Ear() override { store_.pool_.set_away({}); }
+  Ear(PostgresStore& store, std::string_view unkept) : store_(store), unkept_(unkept) {
+    store_.pool_.set_watched(true);
+  }
+  ~Ear() override { store_.pool_.set_watched(false); }
 
   Result<> begin() {
     EXEAT_TRY(connect());
@@ -46,11 +48,14 @@ class PostgresStore::Ear final : public Subscription {
   Result<News> read() override {
     Result<News> news = try_to_read();
     if (!news) return lose(news.error());
-    store_.pool_.set_away({});
+    store_.pool_.set_back(stalls_);
     return news;
   }
 
-  void confirm() override { confirmed_ = read_; }
+  void confirm() override {
+    confirmed_ = read_;
+    confirmed_failures_ = read_failures_;
+  }
 
   void wait(Duration time, int wake) override {
     if (connection_ && connection_->take_notifications()) return;
@@ -94,16 +99,29 @@ class PostgresStore::Ear final : public Subscription {
     return {};
   }
 
+  // A server whose standby or disk is gone still answers reads and beats, but commits nothing.
+  Result<> outlast_stalls() {
+    const uint64_t stalls = store_.pool_.stalls();
+    if (stalls == stalls_) return {};
+    EXEAT_TRY(connection_->query("UPDATE fleet SET last_change = last_change", {}, {}));
+    stalls_ = stalls;
+    return {};
+  }
+
   Result<News> try_to_read() {
     if (!connection_) EXEAT_TRY(connect());
+    EXEAT_TRY(outlast_stalls());
     connection_->take_notifications();
+    read_failures_ = store_.failed_writes_;
     News news;
     std::vector<ChangeRow> changes;
     EXEAT_TRY(
         connection_->queue("SELECT * FROM changes WHERE number >= ?1 ORDER BY number LIMIT ?2",
                            {confirmed_.number, kChangesAtOnce}, collect(changes, to_change)));
     EXEAT_TRY(read_members(*connection_, news.members));
-    news.has_gap = changes.empty() || changes.front().number != confirmed_.number ||
+    // A write that failed may have been kept, and passed over as our own before we knew.
+    news.has_gap = read_failures_ != confirmed_failures_ || changes.empty() ||
+                   changes.front().number != confirmed_.number ||
                    changes.front().writer != confirmed_.writer;
     if (news.has_gap) {
       EXEAT_TRY(start_afresh());
@@ -121,6 +139,8 @@ class PostgresStore::Ear final : public Subscription {
     Keys secrets;
     Keys owners;
     for (const ChangeRow& change : changes) {
+      // Our own mark is not in force until its writer is done, so that must be waited for too.
+      if (change.topic == Topic::kSandboxes) news.changed.try_emplace(Topic::kNothing);
       if (change.writer != own) add_keys(change.keys, news.changed[change.topic]);
       if (change.topic == Topic::kOwnersOfSecrets) add_keys(change.keys, owners);
       if (change.topic == Topic::kSecrets || change.topic == Topic::kRoutineSecrets) {
@@ -171,6 +191,11 @@ class PostgresStore::Ear final : public Subscription {
   std::unique_ptr<PostgresConnection> connection_;
   ChangeRow read_;
   ChangeRow confirmed_;
+  // Of the store's failed writes, as of those two.
+  uint64_t read_failures_ = 0;
+  uint64_t confirmed_failures_ = 0;
+  // After so many of the pool's, a commit has gone through.
+  uint64_t stalls_ = 0;
 };
 
 Result<std::unique_ptr<Subscription>> PostgresStore::subscribe(std::string_view unkept) {

@@ -186,7 +186,7 @@ class Fleet:
         lines = [
             "defaults",
             "mode tcp\nretries 3\noption redispatch 1\noption httpchk GET /readyz",
-            "timeout connect 1s\ntimeout client 1m\ntimeout server 1m",
+            "timeout connect 1s\ntimeout check 7s\ntimeout client 1m\ntimeout server 1m",
             "default-server check inter 100ms fall 1 rise 1",
         ]
         for name, address in (("proxy", front), ("api", api_front)):

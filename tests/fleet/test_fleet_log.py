@@ -88,6 +88,12 @@ def test_one_that_is_gone_for_good_is_retired(fleet):
     assert a.exeat.json("store", "retire", b.id.lower())["state"] == "retired"
     assert a.exeat.record("fleet", action="retired")["peer"] == b.id
     assert a.exeat.json("audit", "verify")["ok"]
+    fleet.sql(
+        "; ".join(
+            f"DELETE FROM log_{kind} WHERE gateway = '{b.id}'" for kind in ("stretches", "heads")
+        )
+    )
+    assert faults(a) == {b.id: "missing_gateway"}
 
 
 SECOND = "(SELECT last_seq FROM log_stretches WHERE gateway = '{id}' ORDER BY 1 OFFSET 1 LIMIT 1)"
@@ -104,6 +110,12 @@ TAMPERING = {
     "its end, and the signs of it": (
         "DELETE FROM log_stretches WHERE gateway = '{id}' AND first_seq > 1; "
         "DELETE FROM log_heads WHERE gateway = '{id}'; UPDATE gateways SET recorded = 0",
+        "missing_gateway",
+    ),
+    "its end, as if it had been retired": (
+        "DELETE FROM log_stretches WHERE gateway = '{id}' AND first_seq > 1; "
+        "DELETE FROM log_heads WHERE gateway = '{id}'; "
+        "UPDATE gateways SET state = 'retired' WHERE id = '{id}'",
         "missing_gateway",
     ),
     "a stretch": (

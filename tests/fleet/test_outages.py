@@ -2,13 +2,15 @@
 
 import contextlib
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import oauth_server
+import pytest
 from test_sharing import MARKING, OK, WITH_KEY
 
 from harness.api import Api
 from harness.handlers import Held
-from harness.lab import API_CREDENTIAL, API_RULE, SECRET
+from harness.lab import API_CREDENTIAL, API_RULE, SECRET, address_text
 from harness.waiting import wait_until
 
 NO_STORE = (503, "store_unavailable")
@@ -139,6 +141,83 @@ def test_a_revocation_during_an_outage_holds_here_and_reaches_the_others_later(l
         fleet.postgres.start()
     wait_for_revocation(there)
     assert len(fleet.records("sandbox", action="revoked")) == 1
+
+
+def test_a_revocation_does_not_wait_for_a_database_that_hangs(lab, fleet):
+    lab.origin()
+    [a] = fleet.serve("api.test", size=1)
+    sandbox = a.gateway.register()
+    a.link.cut()
+    with ThreadPoolExecutor() as pool:
+        revoking = pool.submit(a.exeat.run, "sandbox", "revoke", sandbox.id)
+        wait_for_revocation(sandbox)
+        assert not revoking.done()
+        a.link.mend()
+        revoking.result()
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_what_is_taken_away_during_an_outage_does_not_come_back(lab, fleet, restarts):
+    lab.origin(), lab.origin("new.test")
+    credentials = {"api": API_CREDENTIAL["api"] | {"grant": "required"}}
+    a, b = fleet.serve(API_RULE, size=2, credentials=credentials, secrets={"api": SECRET})
+    sandbox, revoked = a.gateway.register(), a.gateway.register()
+    a.exeat.run("allow", "new.test", "--profile", "agent")
+    [rule] = a.exeat.json("rules", "list")
+    token = a.exeat.run("token", "create", "ci", "--role", "auditor").stdout.strip()
+    try:
+        with Api(a.exeat).connection() as connection:
+            wish = {"credential": "api", "sandbox": sandbox.id, "for_command": True}
+            assert connection.post("/v1/grants", json=wish).status_code == 200
+            fleet.postgres.stop()
+        a.exeat.record("grant", action="closed")
+        for command in (("rules", "rm", rule["id"]), ("token", "rm", "ci")):
+            assert "only on this gateway" in a.exeat.run(*command, status=1).stderr
+        a.exeat.run("sandbox", "revoke", revoked.id, status=1)
+        if restarts:
+            a.gateway.kill()
+    finally:
+        fleet.postgres.start()
+    if restarts:
+        a.gateway.start()
+    wait_until(lambda: not (a.exeat.home / "removals").exists(), "the database to have them")
+    wait_for_revocation(fleet.through(revoked, b))
+    for member, there in zip((a, b), fleet.everywhere(sandbox), strict=True):
+        wait_until(member.has_database, "the database")
+        assert there.get("api.test/").outcome == (403, "not_granted")
+        assert there.get("new.test/").outcome == (403, "no_rule")
+        api = Api(member.exeat, address_text(member.api), token)
+        assert api.ask("GET", "/v1/sandboxes").status_code == 401
+
+
+def test_a_gateway_that_is_cut_off_honours_no_api_token_after_its_grace(fleet):
+    a, b = fleet.serve(size=2, grace="1s")
+    token = a.exeat.run("token", "create", "ci", "--role", "auditor").stdout.strip()
+    b.link.cut()
+    wait_until(lambda: not b.is_ready(), "its grace to end")
+    answer = Api(b.exeat, address_text(b.api), token).ask("GET", "/v1/sandboxes")
+    assert (answer.status_code, "store.grace" in answer.text) == (503, True)
+
+
+def test_a_database_that_answers_but_commits_nothing_counts_as_away(lab, fleet):
+    def set_standby(name):
+        fleet.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{name}'; SELECT pg_reload_conf()")
+
+    lab.origin()
+    a, b = fleet.serve({"allow": "api.test", "limits": {"rate": "3/hour"}}, size=2, grace="2s")
+    here, there = fleet.everywhere(a.gateway.register())
+    set_standby("missing")
+    try:
+        wait_until(lambda: fleet.sql("SHOW synchronous_standby_names") == "missing", "the setting")
+        assert here.get("api.test/").outcome == OK
+        a.gateway.wait_for_line("the grace is over")
+        assert not a.is_ready()
+        assert here.get("api.test/").outcome == NO_STORE
+    finally:
+        set_standby("")
+    for member in (a, b):
+        wait_until(member.is_ready, "the gate to open")
+    assert there.get("api.test/").outcome == OK
 
 
 def test_a_refresh_token_that_could_not_be_stored_is_not_lost(lab, fleet):

@@ -136,6 +136,18 @@ def test_a_sandbox_outlasts_the_outpost_and_each_gateway(fleet, remote):
     assert exited["reason"] == "abandoned"
 
 
+def test_a_sandbox_that_ends_while_the_database_is_away_is_recorded_once(fleet, remote):
+    box = remote.create()
+    fleet.postgres.stop()
+    try:
+        os.kill(box.supervisor, signal.SIGKILL)
+        wait_until(lambda: fleet.records("sandbox", action="exited"), "its end")
+    finally:
+        fleet.postgres.start()
+    wait_until(lambda: fleet.sql("SELECT count(*) FROM sandboxes") == "0", "its row to go")
+    assert len(fleet.records("sandbox", action="exited")) == 1
+
+
 def test_a_launchers_token_speaks_for_no_other_kind_of_sandbox(remote):
     central = remote.central
     api = Api(

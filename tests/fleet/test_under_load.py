@@ -89,7 +89,9 @@ def check_that_no_record_is_lost(fleet, origin):
 def test_no_request_is_wrongly_allowed_and_no_record_is_lost(lab, fleet):
     origin = answering(lab.origin())
     lab.origin("crm.test"), lab.origin("web.test")
-    a, b, c = fleet.serve(*MARKING[:2], API_RULE, grace="3s", listener=BEHIND_HAPROXY, **WITH_KEY)
+    # Its use of this is written to the database all the time.
+    counted = API_RULE | {"limits": {"rate": "1000000/hour"}}
+    a, b, c = fleet.serve(*MARKING[:2], counted, grace="3s", listener=BEHIND_HAPROXY, **WITH_KEY)
     front, _ = fleet.balancer("send-proxy-v2")
     steady, revoked, marked, late = (fleet.through(a.gateway.register(), front) for _ in range(4))
     # For each sandbox, a number above those that it had used when it lost its leave.

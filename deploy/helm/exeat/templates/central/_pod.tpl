@@ -49,7 +49,8 @@ containers:
     readinessProbe:
       httpGet: {path: /readyz, port: metrics}
       periodSeconds: 2
-      timeoutSeconds: 2
+      # When the database hangs, a gateway may wait for it once, for 5 s.
+      timeoutSeconds: 7
       failureThreshold: 2
     # Not /readyz: a restart does not bring a database back.
     livenessProbe:
