@@ -136,7 +136,7 @@ class Sandboxes : Pinned {
   // sandboxes_sweep.cc
   Result<> forget_if_due(Entry& entry, WallTime now);
   bool can_be_forgotten(const Entry& entry, WallTime now) const;
-  Result<> sweep(Entry& entry, WallTime now);
+  Result<> sweep(Entry& entry, WallTime now, WallTime kept_since);
   void sweep_by(WallTime time);
 
   const Home& home_;

@@ -13,12 +13,28 @@ using namespace std::chrono_literals;
 
 // For so long an ended sandbox is listed, and its token is answered with `revoked`.
 constexpr std::chrono::days kRetention{7};
+// But only the latest so many are, since each takes as much memory as one that is active.
+constexpr size_t kMostEnded = 100'000;
 // The timer knows nothing of steps in the wall clock.
 constexpr Duration kLongestSweepInterval = 1min;
 // Many may expire at once, and the control thread has other work.
 constexpr Duration kLongestSweep = 200ms;
 // A sweep looks at all of them, so the next waits a millisecond for each so many.
 constexpr size_t kSandboxesForAPause = 200;
+
+bool has_token(const store::SandboxRow& row) { return row.kind == kByToken || row.kind == kRemote; }
+
+// Those with a token that ended before this are to be forgotten.
+WallTime start_of_retention(std::span<Registry::Entry* const> entries, WallTime now) {
+  std::vector<WallTime> ends;
+  for (const Registry::Entry* const entry : entries) {
+    if (has_token(entry->row) && entry->row.ended) ends.push_back(*entry->row.ended);
+  }
+  if (ends.size() <= kMostEnded) return now - kRetention;
+  const auto oldest_kept = ends.end() - kMostEnded;
+  std::ranges::nth_element(ends, oldest_kept);
+  return std::max(*oldest_kept, now - kRetention);
+}
 
 }  // namespace
 
@@ -28,8 +44,10 @@ void Sandboxes::sweep() {
   sweep_by(now + kLongestSweepInterval);
   const Instant deadline = Instant::clock::now() + kLongestSweep;
   Result<> outcome;
-  for (Entry* const entry : registry_.entries()) {
-    if (Result<> swept = sweep(*entry, now); outcome) outcome = std::move(swept);
+  const std::vector<Entry*> entries = registry_.entries();
+  const WallTime kept_since = start_of_retention(entries, now);
+  for (Entry* const entry : entries) {
+    if (Result<> swept = sweep(*entry, now, kept_since); outcome) outcome = std::move(swept);
     if (Instant::clock::now() < deadline) continue;
     sweep_by(wall_now() + kLongestSweep);
     break;
@@ -37,7 +55,7 @@ void Sandboxes::sweep() {
   if (!std::exchange(has_sweep_failed_, !outcome) && !outcome) report(outcome.error().message);
 }
 
-Result<> Sandboxes::sweep(Entry& entry, WallTime now) {
+Result<> Sandboxes::sweep(Entry& entry, WallTime now, WallTime kept_since) {
   const store::SandboxRow& row = entry.row;
   if (entry.has_unsaved_end) EXEAT_TRY(end(entry, row.end_reason, kGatewayActor));
   if (serves(row) && !attached_.contains(row.id)) {
@@ -46,10 +64,7 @@ Result<> Sandboxes::sweep(Entry& entry, WallTime now) {
   }
   if (row.kind == kByJwt && can_be_forgotten(entry, now)) return forget_if_due(entry, now);
   // An address that was revoked is never forgotten, or it would come back as a new sandbox.
-  if (row.ended) {
-    const bool has_token = row.kind == kByToken || row.kind == kRemote;
-    return has_token && *row.ended + kRetention < now ? discard(entry) : Result<>();
-  }
+  if (row.ended) return has_token(row) && *row.ended < kept_since ? discard(entry) : Result<>();
   if (row.expires && *row.expires <= now) return end(entry, "expired", kGatewayActor);
   if (row.expires) sweep_by(*row.expires);
   return {};

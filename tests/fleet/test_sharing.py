@@ -308,3 +308,17 @@ def test_gateways_that_set_up_at_once_get_one_vault(lab, fleet):
     at_once(lambda member: member.exeat.run("init"), members)
     assert len({(member.exeat.home / "ca.pem").read_text() for member in members}) == 1
     assert len(members[0].exeat.json("audit", "verify")["gateways"]) == 4
+
+
+def test_only_the_latest_of_very_many_ended_sandboxes_are_kept(fleet):
+    [a] = fleet.serve(size=1)
+    a.gateway.stop()
+    fleet.sql(
+        "INSERT INTO sandboxes SELECT lpad(n::text, 26, '0'), 'name' || n, 'token', n::text::bytea, "
+        "'agent', '', '', 0, NULL, extract(epoch FROM now()) * 1000 - n, 'revoked', '', '', '', '' "
+        "FROM generate_series(1, 100020) AS n"
+    )
+    a.gateway.start()
+    oldest = "SELECT max(id)::int FROM sandboxes"
+    wait_until(lambda: fleet.sql(oldest) == "100000", "the oldest to go")
+    assert fleet.sql("SELECT count(*) FROM sandboxes") == "100000"
