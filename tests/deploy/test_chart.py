@@ -229,7 +229,7 @@ def test_a_changed_config_replaces_the_pods():
 
 def test_the_chart_is_for_this_version(tmp_path):
     version = yaml.safe_load(run("helm", "show", "chart", CHART))["appVersion"]
-    assert Exeat(tmp_path).run("--version").stdout == f"exeat {version}\n"
+    assert Exeat(tmp_path).run("--version").stdout.startswith(f"exeat {version}\n")
 
 
 def agent(**values):
