@@ -1,7 +1,6 @@
 #include "admin/child.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,60 +10,13 @@
 #include <csignal>
 #include <utility>
 
+#include "base/spawn.h"
 #include "sandbox-launcher/host/process.h"
 
 namespace exeat::admin {
 namespace {
 
 constexpr int kBySignal = 128;
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-// `descriptors` become its 0, 1, 2 and so on. Each must be above them all.
-Result<pid_t> spawn(std::vector<std::string> words, std::vector<std::string> environment,
-                    const std::vector<int>& descriptors) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  int place = 0;
-  for (const int descriptor : descriptors) {
-    posix_spawn_file_actions_adddup2(&actions, descriptor, place++);
-  }
-  posix_spawn_file_actions_addclosefrom_np(&actions, place);
-
-  sigset_t none;
-  sigset_t all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t settings;
-  posix_spawnattr_init(&settings);
-  posix_spawnattr_setsigmask(&settings, &none);
-  posix_spawnattr_setsigdefault(&settings, &all);
-  // With no terminal, nothing that it does can prompt.
-  posix_spawnattr_setflags(&settings,
-                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, words.front().c_str(), &actions, &settings,
-                                pointers_to(words).data(), pointers_to(environment).data());
-  posix_spawnattr_destroy(&settings);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error == E2BIG) {
-    return fail(
-        "the arguments are too long for a command line, where each may have 128 KiB; put the text "
-        "in a file");
-  }
-  if (error != 0) {
-    return fail("cannot start {}: {}; check that file, and ulimit", words.front(),
-                errno_text(error));
-  }
-  return pid;
-}
 
 }  // namespace
 
@@ -95,7 +47,7 @@ Result<std::unique_ptr<Child>> Child::start(gateway::EventLoop& loop, const Self
   std::vector<std::string> words{self.program};
   if (!self.config_file.empty()) words.push_back("--config=" + self.config_file);
   words.insert(words.end(), arguments.begin(), arguments.end());
-  child->pid_ = EXEAT_TRY(spawn(std::move(words), self.environment, descriptors));
+  child->pid_ = EXEAT_TRY(spawn({self.program, std::move(words), self.environment, descriptors}));
 
   for (const Stream stream : {Stream::kOutput, Stream::kErrors, Stream::kReport}) {
     Reader& reader = child->readers_.at(static_cast<size_t>(stream));

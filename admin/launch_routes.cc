@@ -176,7 +176,7 @@ Outcome note_event(Call& call) {
                         "added", "modified", "deleted", "held", "left_out", "unlisted", "error"});
   EXEAT_TRY(sandboxes.launch_log().note(is_of_files ? "files" : "sandbox", entry, details,
                                         call.caller.actor));
-  if (entry.standing.sandbox->settled_marks.load().has_all(marks)) return json::object();
+  if (entry.settled_marks.has_all(marks)) return json::object();
   // The files go in when this is answered, and by then every gateway must be bound.
   return call.answer_with(Later([&gateway = call.gateway, id = entry.row.id, marks,
                                  cause](const std::function<void(Answer)>& answer) {

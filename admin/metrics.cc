@@ -155,15 +155,15 @@ void add_state(Exposition& out, gateway::Gateway& gateway) {
 }  // namespace
 
 Census census_of(gateway::Gateway& gateway) {
+  const gateway::orders::Inquire::Answer use = gateway.workers().inquire(nullptr);
   Census census;
+  census.connections = use.connections;
+  census.requests = use.requests;
   const WallTime now = wall_now();
   for (const gateway::Registry::Entry* const entry : gateway.registry().entries()) {
-    const gateway::Standing& standing = entry->standing;
-    census.connections += standing.sandbox->usage.connections;
-    census.requests += standing.sandbox->usage.requests;
-    if (!standing.end_reason_at(now).empty()) continue;
+    if (!entry->end_reason_at(now).empty()) continue;
     ++census.active;
-    if (standing.marks.has_both()) ++census.confined;
+    if (entry->terms.marks.has_both()) ++census.confined;
   }
   return census;
 }

@@ -152,7 +152,7 @@ Answer add(gateway::Gateway& gateway, RuleRow row, bool is_dry_run) {
     }
     row.sandbox = (*sandbox)->row.id;
     row.profile = (*sandbox)->row.profile;
-    profile = (*sandbox)->standing.profile;
+    profile = (*sandbox)->terms.profile;
   }
   if (!profile) return refuse("profile", profile.error());
   if (const auto bare = config::added_rule({.text = row.text}, **profile, {}); !bare) {

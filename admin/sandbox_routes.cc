@@ -86,10 +86,9 @@ bool is_paused(const Home& home, const json::value& sandbox) {
   return description && description->is_paused;
 }
 
-json::array limits_of(const Sandboxes::Entry& entry) {
+json::array limits_of(const std::vector<gateway::QuotaUse>& uses) {
   json::array limits;
-  for (const gateway::QuotaUse& use :
-       gateway::quota_uses(*entry.standing.profile, *entry.standing.sandbox)) {
+  for (const gateway::QuotaUse& use : uses) {
     limits.push_back(json::object{{"limit", use.quota->text},
                                   {"of", use.owner},
                                   {"amount", use.quota->amount},
@@ -102,14 +101,14 @@ json::array limits_of(const Sandboxes::Entry& entry) {
 
 json::object describe_entry(const Sandboxes::Entry& entry) {
   const store::SandboxRow& row = entry.row;
-  const std::string_view ended = entry.standing.end_reason_at(wall_now());
+  const std::string_view ended = entry.end_reason_at(wall_now());
   json::object described{{"id", row.id},
                          {"name", row.name},
                          {"kind", row.kind},
                          {"profile", row.profile},
                          {"user", text_or_null(row.user)},
                          {"state", ended.empty() ? "active" : ended},
-                         {"marks", to_json(entry.standing.marks.names())},
+                         {"marks", to_json(entry.terms.marks.names())},
                          {"created", format_time(row.created)},
                          {"expires", time_or_null(row.expires)}};
   const Result<json::value> labels = parse_json(row.labels);
@@ -124,7 +123,7 @@ json::object describe_entry(const Sandboxes::Entry& entry) {
 
 json::object placeholders_of(const Sandboxes::Entry& entry) {
   json::object variables;
-  for (const auto& [name, value] : entry.standing.profile->placeholders()) variables[name] = value;
+  for (const auto& [name, value] : entry.terms.profile->placeholders()) variables[name] = value;
   return variables;
 }
 
@@ -149,7 +148,7 @@ Outcome show_sandbox(Call& call) {
   const Sandboxes::Entry& entry = *EXEAT_TRY(call.gateway.registry().find(call.subject));
   json::object answer = describe_entry(entry);
   answer["names"] = entry.row.names;
-  answer["limits"] = limits_of(entry);
+  answer["limits"] = limits_of(EXEAT_TRY(call.gateway.budgets().uses_of(entry)));
   return answer;
 }
 

@@ -71,12 +71,12 @@ Result<std::shared_ptr<Console>> Services::open_console(uint16_t port, const std
       EXEAT_TRY(gateway::listen_tcp({IpAddress(std::to_array<uint8_t>({127, 0, 0, 1})), port}));
   const SocketAddress address = gateway::local_address(socket.get()).value_or(SocketAddress());
   auto console = std::make_shared<Console>([this, address] {
-    std::erase_if(consoles_, [&](const config::Service& each) { return each.address == address; });
+    std::erase(consoles_, address);
     if (const Result<> guarded = gateway_.guard(consoles_); !guarded) {
       report(guarded.error().message);
     }
   });
-  consoles_.push_back({Mode::kConsole, address});
+  consoles_.push_back(address);
   EXEAT_TRY(gateway_.guard(consoles_));
   console->address = address;
   console->actor = actor + " (console)";

@@ -85,7 +85,7 @@ class Services : Pinned {
   tls::LeafCache leaves_{64};
   std::shared_ptr<const tls::CertificateAuthority> signer_;
   Listeners listeners_;
-  std::vector<config::Service> consoles_;
+  std::vector<SocketAddress> consoles_;
 };
 
 }  // namespace exeat::admin

@@ -111,6 +111,11 @@ Record Batch::add(std::string_view type) {
   return Record(text_);
 }
 
+void Batch::add_entry(const Entry& entry) {
+  add(entry.type);
+  text_.add(entry.members);
+}
+
 void Batch::add_all(const Batch& other) {
   const size_t shift = text_.size();
   for (const Start& start : other.starts_) {

@@ -52,6 +52,8 @@ class Batch {
   };
 
   size_t size() const { return starts_.size(); }
+  // One that another batch has given.
+  void add_entry(const Entry& entry);
   // Valid until the batch next changes.
   Entry operator[](size_t index) const;
 

@@ -50,10 +50,8 @@ struct Order {
 // Newest first; empty when the vault has no such secret.
 using SecretVersions = std::vector<SecretVersion>;
 
-// All that code which parses traffic may ask of the keys. It is asynchronous and speaks in plain
-// values so that the holder can be another process.
-//
-// Any thread may call. Each reply is called once, on a thread of the holder's choosing.
+// All that the traffic process may ask of the keys. Any thread may call. Each reply is called once,
+// on a thread of the holder's choosing.
 class KeyHolder : Pinned {
  public:
   template <typename T>
@@ -61,11 +59,14 @@ class KeyHolder : Pinned {
 
   virtual ~KeyHolder() = default;
 
-  // Replies with one entry for each of `secrets`, in order.
-  virtual void unseal(std::vector<SecretRef> secrets, Reply<std::vector<SecretVersions>> reply) = 0;
+  // Replies with one entry for each of `secrets`, in order. It fails unless the sandbox with this
+  // id is active, and may use them all.
+  virtual void unseal(const std::string& sandbox, std::vector<SecretRef> secrets,
+                      Reply<std::vector<SecretVersions>> reply) = 0;
 
   // Success means that unseal() now gives a usable lease, and that every worker has been told to
-  // scan for it. An error holds the provider's reason, and no secret.
+  // scan for it. An error holds the provider's reason, and no secret. For a sandbox that has ended
+  // it does nothing.
   virtual void lease(Order order, Reply<void> reply) = 0;
   // An origin has turned this lease down. It may have been revoked early.
   virtual void doubt(SecretRef lease) = 0;

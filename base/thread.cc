@@ -11,9 +11,12 @@ std::jthread start_thread(const char* name, std::function<void(const std::stop_t
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::jthread thread(std::move(work));
+  // Naming another thread takes a file in /proc.
+  std::jthread thread([name, work = std::move(work)](const std::stop_token& stopping) {
+    pthread_setname_np(pthread_self(), name);
+    work(stopping);
+  });
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  pthread_setname_np(thread.native_handle(), name);
   return thread;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cassert>
 #include <cerrno>
@@ -53,10 +54,26 @@ Result<UniqueFd> connect_unix(const std::string& path) {
   return connection;
 }
 
+Result<std::pair<UniqueFd, UniqueFd>> unix_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail("cannot make a pair of sockets: {}; raise ulimit -n", errno_text(errno));
+  }
+  return std::pair(UniqueFd(ends[0]), UniqueFd(ends[1]));
+}
+
 ssize_t send_with_fds(int socket, std::string_view bytes, std::span<const int> fds) {
+  return send_with_fds(socket, std::array<std::string_view, 3>{bytes}, fds);
+}
+
+ssize_t send_with_fds(int socket, const std::array<std::string_view, 3>& parts,
+                      std::span<const int> fds) {
   assert(fds.size() <= kMaxPassedFds);
-  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
-  msghdr message{.msg_iov = &data, .msg_iovlen = 1};
+  std::array<iovec, 3> data{};
+  std::ranges::transform(parts, data.begin(), [](std::string_view part) {
+    return iovec{const_cast<char*>(part.data()), part.size()};
+  });
+  msghdr message{.msg_iov = data.data(), .msg_iovlen = data.size()};
   ControlSpace control;
   if (!fds.empty()) {
     message.msg_control = control.bytes.data();

@@ -6,6 +6,7 @@
 
 #include "base/diagnostics.h"
 #include "cli/command_line.h"
+#include "gateway/traffic/process.h"
 
 namespace {
 
@@ -33,5 +34,8 @@ int main(int argc, char** argv) {
   forbid_core_files_and_debuggers();
   std::set_terminate(say_why_and_die);
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // A log at its size limit is a failed write.
+  if (argc > 0 && *argv == exeat::gateway::kTrafficProcessName) {
+    return exeat::gateway::run_traffic_process();
+  }
   return exeat::cli::run_command_line(argc, argv);
 }

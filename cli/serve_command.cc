@@ -1,6 +1,4 @@
 #include <fcntl.h>
-#include <malloc.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -15,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/prompt.h"
 #include "gateway/gateway.h"
+#include "gateway/net/tuning.h"
 #include "vault/broker/recipe.h"
 
 namespace exeat::cli {
@@ -25,18 +24,6 @@ using gateway::Gateway;
 // Long enough that a script's next `exeat run` finds the gateway still there.
 constexpr std::chrono::seconds kIdleLifetime{5};
 constexpr Duration kNoticeInAFleet{3000};
-
-void tune_process() {
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  descriptors.rlim_cur = descriptors.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &descriptors);
-  // Buffers are freed whenever they empty. By default each would go back to the kernel, and be
-  // faulted in again for the next read.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): there is one thread yet.
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
-  static_cast<void>(signal(SIGPIPE, SIG_IGN));  // Whoever reads our messages may go away.
-}
 
 // The passphrase, and whatever keys the caller had exported, have no business in a process that
 // lives long. Names stay in place, since other threads may be searching them.
@@ -159,7 +146,7 @@ Result<int> serve_as_outpost(const Context& context, gateway::HomeLock lock, int
 }  // namespace
 
 Result<int> serve(const Context& context, const ServeOptions& options) {
-  tune_process();
+  gateway::tune_process();
   EXEAT_TRY(require_home(context));
   std::optional<gateway::HomeLock> lock = EXEAT_TRY(take_over(context, options.on_demand));
   if (!lock) return kSuccess;

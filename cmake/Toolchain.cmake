@@ -61,6 +61,7 @@ if(EXEAT_SANITIZE)
   # The vptr check opens a pipe, and so reports a false fault in a test that leaves no descriptor.
   target_compile_options(exeat_sanitizers INTERFACE
     -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_definitions(exeat_sanitizers INTERFACE EXEAT_SANITIZED)
   target_link_options(exeat_sanitizers INTERFACE -fsanitize=address,undefined)
   # Relocating the sanitizers' tables would take most of each start, and tests make thousands.
   # Among the libraries, it comes after CMake's -pie.

@@ -1,5 +1,7 @@
 #include "config/load.h"
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -142,11 +144,31 @@ std::string revision_in(std::string_view bytes) {
   return sha256(bytes).hex().substr(0, kRevisionDigits);
 }
 
+void drop_keys(Node& map, Node::Names keys) {
+  if (map.kind != Node::Kind::kMap) return;
+  std::erase_if(map.children,
+                [keys](const Node& each) { return std::ranges::count(keys, each.key) > 0; });
+}
+
+Node excerpt_of(Node root) {
+  drop_keys(root, {"store", "vault", "ca"});
+  for (Node& section : root.children) {
+    if (section.key == "origins") drop_keys(section, {"ca_files"});
+    if (section.key == "audit") drop_keys(section, {"sinks"});
+    if (section.key != "listen") continue;
+    drop_keys(section, {"client_ca"});
+    for (Node& listener : section.children) drop_keys(listener, {"client_ca"});
+  }
+  return root;
+}
+
 Result<Snapshot> parse(std::string_view bytes, const std::string& file) {
   const std::string text = EXEAT_TRY(clean_text(bytes));
-  const Node root = EXEAT_TRY(parse_yaml(text));
+  Node root = EXEAT_TRY(parse_yaml(text));
   Snapshot snapshot{.file = canonical_path(file), .revision = revision_in(bytes)};
   EXEAT_TRY(read_sections(root, snapshot));
+  snapshot.excerpt = std::make_shared<const Excerpt>(
+      Excerpt{snapshot.file, snapshot.revision, excerpt_of(std::move(root))});
   return snapshot;
 }
 
@@ -157,6 +179,12 @@ Result<std::shared_ptr<const Snapshot>> load(const std::string& file) {
   Result<Snapshot> snapshot = parse(bytes, file);
   if (!snapshot) return Error{printable(file + ':' + snapshot.error().message)};
   return std::make_shared<const Snapshot>(std::move(snapshot).take());
+}
+
+Result<Snapshot> load(const Excerpt& excerpt) {
+  Snapshot snapshot{.file = excerpt.file, .revision = excerpt.revision};
+  EXEAT_TRY(read_sections(excerpt.root, snapshot));
+  return snapshot;
 }
 
 Result<std::string> revision_of(const std::string& file) {

@@ -19,16 +19,22 @@ constexpr size_t kMaxNameLength = 128;
 constexpr auto kSandboxVariables = std::to_array<std::string_view>(
     {"PATH", "HOME", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"});
 
+// The newer of the system's list and the library's own; null if there is neither.
+const psl_ctx_t* public_suffixes() {
+  static const std::unique_ptr<psl_ctx_t, decltype(&psl_free)> kList(psl_latest(nullptr), psl_free);
+  return kList.get();
+}
+
 Result<> check_wildcard(const policy::HostPattern& host) {
   if (!host.is_wildcard()) return {};
   if (host.base().empty()) return fail("a credential cannot go to every host; name its hosts");
-  // The newer of the system's list and the library's own; null if there is neither.
-  static const std::unique_ptr<psl_ctx_t, decltype(&psl_free)> kList(psl_latest(nullptr), psl_free);
-  if (!kList) return fail("no public suffix list to check wildcards by; install 'publicsuffix'");
+  const psl_ctx_t* const list = public_suffixes();
+  if (list == nullptr)
+    return fail("no public suffix list to check wildcards by; install 'publicsuffix'");
   const std::string& suffix = host.base().text();
   // The list has wildcards too, under which each child is a public suffix.
-  if (psl_is_public_suffix(kList.get(), suffix.c_str()) == 0 &&
-      psl_is_public_suffix(kList.get(), ("_." + suffix).c_str()) == 0) {
+  if (psl_is_public_suffix(list, suffix.c_str()) == 0 &&
+      psl_is_public_suffix(list, ("_." + suffix).c_str()) == 0) {
     return {};
   }
   return fail(
@@ -74,6 +80,8 @@ Result<policy::Site> parse_proxy_address(std::string_view text) {
   }
   return site;
 }
+
+void read_public_suffixes() { public_suffixes(); }
 
 Result<> check_placeholder_variable(std::string_view name) {
   const auto allowed = [](char c) { return is_alnum(c) || c == '_'; };

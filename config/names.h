@@ -22,6 +22,9 @@ Result<policy::Site> parse_site(std::string_view text);
 // A site that a secret may be sent to: TLS, and no wildcard over names that anybody can register.
 Result<policy::Site> parse_credential_site(std::string_view text);
 
+// That needs a list, which a process must read before it gives up its files.
+void read_public_suffixes();
+
 // Where a sandbox reaches the gateway: "host" or "host:port", with or without "http://".
 Result<policy::Site> parse_proxy_address(std::string_view text);
 

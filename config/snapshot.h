@@ -233,6 +233,8 @@ struct ImportedCa {
 // What a sandbox runs under when none is named. Unless the file defines it, it has no rules.
 constexpr std::string_view kDefaultProfile = "default";
 
+struct Excerpt;
+
 // A whole config, validated. Immutable.
 struct Snapshot {
   // Canonical.
@@ -258,6 +260,8 @@ struct Snapshot {
   Profiles profiles;
   std::vector<Example> examples;
   std::vector<Issuer> issuers;
+  // Null if it was itself made of one.
+  std::shared_ptr<const Excerpt> excerpt;
 
   // By the `iss` claim. Null if there is none.
   const Issuer* issuer(std::string_view iss) const;

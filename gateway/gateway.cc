@@ -39,6 +39,10 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
   if (config->central) {
     return fail("a config with `central` is for a home with no vault; set EXEAT_HOME to another");
   }
+  // Now, so that it gets ready while the vault is opened.
+  std::unique_ptr<TrafficProcess> process;
+  if (role != Role::kOffline)
+    process = EXEAT_TRY(TrafficProcess::start(lock, role == Role::kOnDemand));
   Keep keep = EXEAT_TRY(Keep::open(std::move(lock), *config, passphrase));
   Listeners listeners = EXEAT_TRY(listeners_for(role, {}, *config));
   // Before anything is read, so that no change falls between the two.
@@ -57,7 +61,7 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
       Parts{std::move(config), std::move(keep), std::move(authorities), std::move(log)});
   EXEAT_TRY(gateway->load());
   if (role != Role::kOffline) {
-    EXEAT_TRY(gateway->start(std::move(listeners), std::move(subscription)));
+    EXEAT_TRY(gateway->start(std::move(process), std::move(listeners), std::move(subscription)));
   }
   malloc_trim(0);  // The rows of many sandboxes take more room than what is kept of them.
   return gateway;
@@ -73,7 +77,6 @@ Result<> Gateway::load() {
   EXEAT_TRY(registry_.load());
   EXEAT_TRY(grants_.load());
   EXEAT_TRY(api_tokens_.load());
-  EXEAT_TRY(budget_saver_.catch_up(nullptr));
   if (seat_.fleet != nullptr) EXEAT_TRY(approvals_.catch_up(nullptr));
   rulebook_.watch_expiry();
   sandboxes_.sweep();
@@ -91,19 +94,25 @@ Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
       brokerage_(*keep_.vault, seat_, *log_, workers_),
       removals_(loop, keep_.lock.home(), *keep_.store),
       registry_(*keep_.store, config_),
-      name_saver_(loop, registry_),
+      name_saver_(loop, registry_, workers_),
       grants_(loop, *keep_.store, removals_, seat_, registry_, *log_, workers_),
       sandboxes_(loop, {keep_.lock.home(), seat_, registry_, removals_, *keep_.vault,
                         brokerage_.broker(), grants_, *log_, workers_}),
       secrets_(loop, {*keep_.store, *keep_.vault, brokerage_.broker(), registry_, *log_, workers_}),
-      rotation_(loop, std::move(parts.authorities), keep_, *log_, workers_),
+      rotation_(loop, std::move(parts.authorities), keep_, *log_,
+                // In this order, a leaf that was being signed reaches its worker before the word to
+                // forget it.
+                [this](auto authority) {
+                  desk_.sign_with(std::move(authority));
+                  workers_.forget_leaves();
+                }),
       rulebook_(loop, *keep_.store, removals_, registry_, *log_, workers_),
       webhook_(brokerage_.broker()),
       approvals_(
           registry_, rulebook_, *log_, webhook_,
           seat_.fleet != nullptr ? std::make_unique<ApprovalBoard>(seat_, *keep_.vault) : nullptr),
       api_tokens_(*keep_.store, removals_, *log_),
-      budget_saver_(loop, *keep_.store, registry_),
+      budget_saver_(loop, *keep_.store, registry_, workers_),
       traffic_(loop, workers_),
       drain_timer_(loop, [this] { check_drained(); }) {}
 
@@ -111,8 +120,11 @@ Gateway::~Gateway() {
   if (follower_) follower_->stop();
   brokerage_.stop();
   secrets_.save_uses();
-  workers_.stop();
-  budget_saver_.save_all();
+  workers_.halt();
+  budget_saver_.save();
+  name_saver_.save_all();
+  workers_.dismiss();
+  desk_.stop();
   if (const Result<> settled = removals_.settle(); !settled) {
     report("some removals wait for this home's next start: " + settled.error().message);
   }
@@ -126,16 +138,21 @@ Gateway::~Gateway() {
   custody_.stop_shipping();
 }
 
-Result<> Gateway::start(Listeners listeners, std::unique_ptr<store::Subscription> subscription) {
+Result<> Gateway::start(std::unique_ptr<TrafficProcess> process, Listeners listeners,
+                        std::unique_ptr<store::Subscription> subscription) {
   EXEAT_TRY(rotation_.watch_expiry());
   EXEAT_TRY(record_self("started"));
   started_ = true;
-  EXEAT_TRY(workers_.start({config_->workers, *log_, custody_.bodies(), brokerage_.broker(),
-                            brokerage_.issuer_keys(), authorities().signer, registrar()}));
-  brokerage_.configure(config_, EXEAT_TRY(origin_trust(*config_)));
+  desk_.start(authorities().signer);
+  EXEAT_TRY(workers_.start(std::move(process), config_->workers, *log_,
+                           std::bind_front(&Desk::take, &desk_)));
+  EXEAT_TRY(use(config_, [this] { return record_config(*config_, "gateway"); }));
+  workers_.amend(registry_);
+  workers_.update(registry_.entries());
+  EXEAT_TRY(budget_saver_.catch_up(nullptr));
   if (subscription) EXEAT_TRY(follow(std::move(subscription)));
   EXEAT_TRY(resume_tokens());
-  return apply(config_, std::move(listeners), "gateway");
+  return listeners_.replace_with(std::move(listeners), workers_);
 }
 
 Result<> Gateway::resume_tokens() {
@@ -172,47 +189,41 @@ Result<> Gateway::try_reload(std::string_view actor) {
   Listeners listeners = EXEAT_TRY(listeners_for(role_, listeners_, *next));
   std::function<void()> serve;
   if (prepare_services_) serve = EXEAT_TRY(prepare_services_(*next));
-  EXEAT_TRY(apply(std::move(next), std::move(listeners), actor));
+  EXEAT_TRY(use(next, [&] { return record_config(*next, actor); }));
+  if (follower_) follower_->set_revision(config_->revision);
+  rulebook_.watch_expiry();
   if (serve) serve();
-  return {};
+  return listeners_.replace_with(std::move(listeners), workers_);
 }
 
-Result<> Gateway::apply(std::shared_ptr<const config::Snapshot> config, Listeners listeners,
-                        std::string_view actor) {
-  const auto trust = EXEAT_TRY(origin_trust(*config));
+Result<> Gateway::record_config(const config::Snapshot& config, std::string_view actor) {
   audit::Batch batch;
   batch.add("config")
       .text("action", "loaded")
-      .text("revision", config->revision)
-      .text("file", config->file)
+      .text("revision", config.revision)
+      .text("file", config.file)
       .text("actor", actor);
-  EXEAT_TRY(log_->append(batch));
+  return log_->append(batch);
+}
 
+// `commit` may be empty. It is the last step that can fail, and nothing has changed before it.
+Result<> Gateway::use(std::shared_ptr<const config::Snapshot> config,
+                      const std::function<Result<>()>& commit) {
+  tls::Roots roots{config->origins.extra_roots, authorities().own, tls::system_roots()};
+  const auto trust = EXEAT_TRY(tls::OriginTrust::create(roots));
+  if (commit) EXEAT_TRY(commit());
   if (config != config_) registry_.reconfigure(config);
-  if (started_) brokerage_.configure(config, trust);
-  if (started_) custody_.configure(config, trust, role_ == Role::kServer);
   config_ = std::move(config);
-  if (follower_) follower_->set_revision(config_->revision);
-  std::vector<Standing> standings;
-  for (const Registry::Entry* entry : registry_.entries()) standings.push_back(entry->standing);
-  configure_workers(trust, standings);
-  listeners_.replace_with(std::move(listeners), workers_);
-  rulebook_.watch_expiry();
+  if (!started_) return {};
+  brokerage_.configure(config_, trust);
+  custody_.configure(config_, trust, role_ == Role::kServer);
+  workers_.configure(config_, std::move(roots), consoles_);
   return {};
 }
 
-void Gateway::configure_workers(const std::shared_ptr<const tls::OriginTrust>& trust,
-                                std::span<const Standing> standings) {
-  const auto guarded = std::make_shared<config::Snapshot>(*config_);
-  guarded->services.insert(guarded->services.end(), consoles_.begin(), consoles_.end());
-  workers_.configure(guarded, trust, standings);
-}
-
-Result<> Gateway::guard(std::vector<config::Service> consoles) {
-  const auto trust = EXEAT_TRY(origin_trust(*config_));
+Result<> Gateway::guard(std::vector<SocketAddress> consoles) {
   consoles_ = std::move(consoles);
-  configure_workers(trust, {});
-  return {};
+  return renew_trust();
 }
 
 Result<> Gateway::rotate_authority(Duration overlap, std::string_view actor) {
@@ -228,13 +239,7 @@ Result<> Gateway::rotate_authority(Duration overlap, std::string_view actor) {
   return announced;
 }
 
-Result<> Gateway::renew_trust() {
-  const auto trust = EXEAT_TRY(origin_trust(*config_));
-  if (started_) brokerage_.configure(config_, trust);
-  if (started_) custody_.configure(config_, trust, role_ == Role::kServer);
-  configure_workers(trust, {});
-  return {};
-}
+Result<> Gateway::renew_trust() { return use(config_, {}); }
 
 Result<std::shared_ptr<Login>> Gateway::start_login(Login::Wish wish) {
   if (!started_) return fail("no gateway is running; start one with `exeat serve`");
@@ -267,11 +272,6 @@ Result<std::string> Gateway::back_up(const Secret& passphrase, std::string_view 
       .text("actor", actor);
   EXEAT_TRY(log_->append(batch));
   return backup;
-}
-
-Result<std::shared_ptr<const tls::OriginTrust>> Gateway::origin_trust(
-    const config::Snapshot& config) const {
-  return tls::OriginTrust::create(config.origins.extra_roots, authorities().own);
 }
 
 Result<> Gateway::record_self(std::string_view action) {

@@ -8,6 +8,7 @@
 #include "gateway/control/approvals.h"
 #include "gateway/control/brokerage.h"
 #include "gateway/control/budget_saver.h"
+#include "gateway/control/desk.h"
 #include "gateway/control/grants.h"
 #include "gateway/control/keep.h"
 #include "gateway/control/listeners.h"
@@ -62,6 +63,7 @@ class Gateway : Pinned {
   Approvals& approvals() { return approvals_; }
   ApiTokens& api_tokens() { return api_tokens_; }
   Custody& custody() { return custody_; }
+  BudgetSaver& budgets() { return budget_saver_; }
   Traffic& traffic() { return traffic_; }
   const Workers& workers() const { return workers_; }
   const Webhook& webhook() const { return webhook_; }
@@ -74,7 +76,7 @@ class Gateway : Pinned {
   using Preparer = std::function<Result<std::function<void()>>(const config::Snapshot&)>;
   void prepare_services_with(Preparer preparer) { prepare_services_ = std::move(preparer); }
   // Keeps sandboxes from these addresses too, as from the config's own.
-  Result<> guard(std::vector<config::Service> consoles);
+  Result<> guard(std::vector<SocketAddress> consoles);
   Result<std::shared_ptr<Login>> start_login(Login::Wish wish);
 
   // As Keep's, and recorded.
@@ -106,15 +108,17 @@ class Gateway : Pinned {
   bool is_draining() const { return has_given_notice_ || drain_deadline_.has_value(); }
 
  private:
+  // It serves the traffic process from all of the parts.
+  friend class Desk;
+
   Result<> load();
-  Result<> start(Listeners listeners, std::unique_ptr<store::Subscription> subscription);
+  Result<> start(std::unique_ptr<TrafficProcess> process, Listeners listeners,
+                 std::unique_ptr<store::Subscription> subscription);
   Result<> renew_trust();
-  Registrar registrar();
   Result<> try_reload(std::string_view actor);
-  Result<> apply(std::shared_ptr<const config::Snapshot> config, Listeners listeners,
-                 std::string_view actor);
-  Result<std::shared_ptr<const tls::OriginTrust>> origin_trust(
-      const config::Snapshot& config) const;
+  Result<> record_config(const config::Snapshot& config, std::string_view actor);
+  Result<> use(std::shared_ptr<const config::Snapshot> config,
+               const std::function<Result<>()>& commit);
   Result<> record_self(std::string_view action);
   void configure_workers(const std::shared_ptr<const tls::OriginTrust>& trust,
                          std::span<const Standing> standings);
@@ -150,9 +154,10 @@ class Gateway : Pinned {
   ApiTokens api_tokens_;
   BudgetSaver budget_saver_;
   Traffic traffic_;
+  Desk desk_{loop_, *this};
   std::optional<Follower> follower_;
   Preparer prepare_services_;
-  std::vector<config::Service> consoles_;
+  std::vector<SocketAddress> consoles_;
   std::optional<Timer> notice_timer_;
   Timer drain_timer_;
   std::optional<Instant> drain_deadline_;

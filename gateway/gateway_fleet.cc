@@ -6,7 +6,8 @@
 namespace exeat::gateway {
 
 Result<> Gateway::follow(std::unique_ptr<store::Subscription> subscription) {
-  follower_.emplace(Follower::Parts{loop_, seat_, std::move(subscription), workers_.gate(), *log_,
+  follower_.emplace(Follower::Parts{loop_, seat_, std::move(subscription), workers_.gate(),
+                                    std::bind_front(&Workers::open_gate_until, &workers_), *log_,
                                     std::bind_front(&Gateway::act_on, this)});
   return follower_->start(seat_.describe(*config_, *log_));
 }
@@ -63,15 +64,14 @@ void Gateway::mark(const std::string& id, policy::Marks marks, const Cause& caus
                    const Follower::Done& done) {
   const Result<const Registry::Entry*> entry = sandboxes_.mark(id, marks, cause);
   if (!entry) return done(entry.error());
-  const Standing& standing = (*entry)->standing;
-  if (!follower_ || standing.sandbox->settled_marks.load().has_all(marks)) return done({});
-  const auto settle = [sandbox = standing.sandbox, held = standing.marks,
-                       done](const Result<>& told) {
-    policy::Marks settled = sandbox->settled_marks;
-    if (told) sandbox->settled_marks = settled |= held;
+  if (!follower_ || (*entry)->settled_marks.has_all(marks)) return done({});
+  const policy::Marks held = (*entry)->terms.marks;
+  const auto settle = [this, id, held, done](const Result<>& told) {
+    if (const Result<Registry::Entry*> still = registry_.find(id); still && told)
+      (*still)->settled_marks |= held;
     done(told);
   };
-  standing.marks.has_both() ? follower_->when_bound(settle) : follower_->when_heard(settle);
+  held.has_both() ? follower_->when_bound(settle) : follower_->when_heard(settle);
 }
 
 Result<store::MemberRow> Gateway::retire(const store::MemberRow& member, std::string_view actor) {

@@ -60,18 +60,17 @@ OriginTrust::OriginTrust(Passkey /*unused*/, Owned<SSL_CTX> context,
 
 OriginTrust::~OriginTrust() = default;
 
-Result<std::shared_ptr<const OriginTrust>> OriginTrust::create(
-    const std::vector<std::string>& extra_roots, const std::vector<std::string>& own_cas) {
+Result<std::shared_ptr<const OriginTrust>> OriginTrust::create(const Roots& roots) {
   std::vector<Certificate> own;
-  for (const std::string& pem : own_cas) {
+  for (const std::string& pem : roots.own_cas) {
     std::vector<Certificate> chain = EXEAT_TRY(parse_certificates(pem));
     own.push_back(std::move(chain.front()));
   }
   Owned<SSL_CTX> owned = EXEAT_TRY(make_context(Peer::kOrigin));
   SSL_CTX* const context = owned.get();
-  auto verifier = std::make_shared<Verifier>(*SSL_CTX_get_cert_store(context), std::move(own));
-  EXEAT_TRY(verifier->trust_system_roots());
-  for (const std::string& pem : extra_roots) EXEAT_TRY(verifier->trust(pem));
+  auto verifier =
+      std::make_shared<Verifier>(*SSL_CTX_get_cert_store(context), std::move(own), roots.system);
+  for (const std::string& pem : roots.extra) EXEAT_TRY(verifier->trust(pem));
 
   if (SSL_CTX_set_alpn_protos(context, as_octets(kProtocols), kProtocols.size()) != 0) {
     return library_error("set up TLS");

@@ -29,6 +29,17 @@ class Resumption : Pinned {
   Sha256 scope_;
 };
 
+// Whom origins are verified against.
+struct Roots {
+  // PEM.
+  std::vector<std::string> extra;
+  // No chain is trusted that holds the first certificate of one of these (PEM), even where the
+  // system trusts it.
+  std::vector<std::string> own_cas;
+  // DER, from system_roots().
+  std::vector<std::string> system;
+};
+
 // The side that faces origins. Verification cannot be turned off. Any thread may call.
 class OriginTrust : Pinned {
   // Lets only this class call its constructor, through std::make_shared.
@@ -37,10 +48,7 @@ class OriginTrust : Pinned {
   };
 
  public:
-  // Trusts the system's roots and `extra_roots` (PEM), but no chain that holds the first
-  // certificate of one of `own_cas` (PEM), even where the system trusts it.
-  static Result<std::shared_ptr<const OriginTrust>> create(
-      const std::vector<std::string>& extra_roots, const std::vector<std::string>& own_cas);
+  static Result<std::shared_ptr<const OriginTrust>> create(const Roots& roots);
   OriginTrust(Passkey /*unused*/, Owned<ssl_ctx_st> context, std::shared_ptr<Verifier> verifier);
   ~OriginTrust();
 
@@ -60,7 +68,8 @@ class OriginTrust : Pinned {
 // Fails unless `pem` holds at least one certificate, and no broken one.
 Result<> check_certificates(std::string_view pem);
 
-// The system's roots as PEM; empty if it has none.
+// Those of the system's bundle and of its hashed folders, each once. The second gives them as PEM.
+std::vector<std::string> system_roots();
 std::string system_roots_pem();
 
 }  // namespace exeat::tls

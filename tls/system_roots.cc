@@ -1,5 +1,5 @@
-#include "tls/system_roots.h"
-
+// As in OpenSSL, a bundle and hashed folders both count, and SSL_CERT_FILE and SSL_CERT_DIR each
+// replace one.
 #include <fnmatch.h>
 #include <openssl/x509.h>
 
@@ -39,8 +39,10 @@ void add_hashed_files(std::string_view folder, std::vector<std::string>& paths) 
 }
 
 std::vector<std::string> root_files() {
-  std::vector<std::string> paths{system_bundle_path()};
-  const std::string folders = system_root_folders();
+  std::vector<std::string> paths{
+      variable_or(X509_get_default_cert_file_env(), X509_get_default_cert_file())};
+  const std::string folders =
+      variable_or(X509_get_default_cert_dir_env(), X509_get_default_cert_dir());
   for (std::string_view rest = folders; !rest.empty();) {
     const std::string_view folder = take_until(rest, ':');
     if (!folder.empty()) add_hashed_files(folder, paths);
@@ -50,25 +52,23 @@ std::vector<std::string> root_files() {
 
 }  // namespace
 
-std::string system_bundle_path() {
-  return variable_or(X509_get_default_cert_file_env(), X509_get_default_cert_file());
-}
-
-std::string system_root_folders() {
-  return variable_or(X509_get_default_cert_dir_env(), X509_get_default_cert_dir());
-}
-
-// Written out afresh, because sandboxes get the result and a bundle may hold a private key.
-std::string system_roots_pem() {
-  std::string pem;
+std::vector<std::string> system_roots() {
+  std::vector<std::string> roots;
   std::set<std::string> seen;
   for (const std::string& path : root_files()) {
     const Result<std::string> text = read_file(path, kMaxBundleSize);
     if (!text) continue;
     for (const std::string& der : split_pem(*text).der) {
-      if (seen.insert(der).second) pem += der_to_pem(der);
+      if (seen.insert(der).second) roots.push_back(der);
     }
   }
+  return roots;
+}
+
+// Written out afresh, because sandboxes get the result and a bundle may hold a private key.
+std::string system_roots_pem() {
+  std::string pem;
+  for (const std::string& der : system_roots()) pem += der_to_pem(der);
   return pem;
 }
 

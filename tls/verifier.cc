@@ -2,11 +2,14 @@
 
 #include <openssl/x509v3.h>
 
+#include <algorithm>
+
 #include "tls/errors.h"
-#include "tls/system_roots.h"
 
 namespace exeat::tls {
 namespace {
+
+constexpr int kMostIssuersTried = 8;
 
 // By key, so that another certificate for the same CA counts too.
 bool holds_key_of(const STACK_OF(X509) * chain, const X509& ca) {
@@ -17,19 +20,22 @@ bool holds_key_of(const STACK_OF(X509) * chain, const X509& ca) {
   return false;
 }
 
+std::string_view issuer_of(const X509* certificate) {
+  const unsigned char* der = nullptr;
+  size_t size = 0;
+  X509_NAME_get0_der(X509_get_issuer_name(certificate), &der, &size);
+  return as_text(der, size);
+}
+
+bool is_final(int verdict) {
+  return verdict == X509_V_OK || verdict == X509_V_ERR_APPLICATION_VERIFICATION;
+}
+
 }  // namespace
 
-Verifier::Verifier(X509_STORE& store, std::vector<Certificate> own_cas)
-    : store_(store), own_cas_(std::move(own_cas)) {}
-
-Result<> Verifier::trust_system_roots() {
-  bundle_path_ = system_bundle_path();
-  const std::string folders = system_root_folders();
-  if (!folders.empty() && X509_STORE_load_path(&store_, folders.c_str()) != 1) {
-    return library_error("look up the system's roots");
-  }
-  return {};
-}
+Verifier::Verifier(X509_STORE& store, std::vector<Certificate> own_cas,
+                   std::vector<std::string> system_roots)
+    : store_(store), own_cas_(std::move(own_cas)), waiting_roots_(std::move(system_roots)) {}
 
 Result<> Verifier::trust(std::string_view pem) {
   const std::vector<Certificate> roots = EXEAT_TRY(parse_certificates(pem));
@@ -40,12 +46,30 @@ Result<> Verifier::trust(std::string_view pem) {
 }
 
 int Verifier::verify(X509_STORE_CTX& verification) {
-  const int verdict = judge(verification);
-  if (verdict == X509_V_OK || verdict == X509_V_ERR_APPLICATION_VERIFICATION) return verdict;
-  // A system need not have a bundle.
-  std::call_once(bundle_read_, [this] { X509_STORE_load_file(&store_, bundle_path_.c_str()); });
+  int verdict = judge(verification);
+  if (is_final(verdict)) return verdict;
+  const STACK_OF(X509)* const shown = X509_STORE_CTX_get0_untrusted(&verification);
+  for (int i = 0; i < std::min(sk_X509_num(shown), kMostIssuersTried); ++i) {
+    take_up_roots(issuer_of(sk_X509_value(shown, i)));
+  }
+  verdict = judge_again(verification);
+  if (is_final(verdict)) return verdict;
+  // A name can be spelled in more than one way.
+  take_up_roots({});
+  return judge_again(verification);
+}
 
-  // A verification runs only once.
+void Verifier::take_up_roots(std::string_view bytes) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(waiting_roots_, [&](const std::string& der) {
+    if (der.find(bytes) == std::string::npos) return false;
+    if (const Certificate root = parse_der(der)) X509_STORE_add_cert(&store_, root.get());
+    return true;
+  });
+}
+
+// A verification runs only once.
+int Verifier::judge_again(X509_STORE_CTX& verification) const {
   const Owned<X509_STORE_CTX> again(X509_STORE_CTX_new());
   const bool ready =
       again &&
@@ -53,7 +77,7 @@ int Verifier::verify(X509_STORE_CTX& verification) {
                           X509_STORE_CTX_get0_untrusted(&verification)) == 1 &&
       X509_VERIFY_PARAM_set1(X509_STORE_CTX_get0_param(again.get()),
                              X509_STORE_CTX_get0_param(&verification)) == 1;
-  return ready ? judge(*again) : verdict;
+  return ready ? judge(*again) : X509_V_ERR_UNSPECIFIED;
 }
 
 int Verifier::judge(X509_STORE_CTX& verification) const {

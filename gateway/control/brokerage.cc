@@ -16,7 +16,7 @@ constexpr std::chrono::seconds kTimeToFinishCalls{5};
 
 Brokerage::Brokerage(vault::Vault& vault, const Seat& seat, audit::Log& log, Workers& workers)
     : log_(log),
-      workers_(workers),
+      courier_(vault),
       broker_(vault, courier_,
               {.announce =
                    [&workers, &seat](const SecretRef& secret) {
@@ -29,7 +29,7 @@ Brokerage::Brokerage(vault::Vault& vault, const Seat& seat, audit::Log& log, Wor
 
 void Brokerage::configure(const std::shared_ptr<const config::Snapshot>& config,
                           std::shared_ptr<const tls::OriginTrust> trust) {
-  courier_.configure(workers_.keys(), config, std::move(trust));
+  courier_.configure(config, std::move(trust));
   broker_.configure(config->cookbook);
   const std::scoped_lock lock(mutex_);
   detectors_ = (*config->profile(config::kDefaultProfile))->detectors;

@@ -5,9 +5,9 @@
 
 #include "audit/log.h"
 #include "config/snapshot.h"
+#include "gateway/control/issuers.h"
 #include "gateway/control/workers.h"
 #include "gateway/fleet/seat.h"
-#include "gateway/identity/issuer_keys.h"
 #include "gateway/origin/loop_courier.h"
 #include "vault/broker/broker.h"
 
@@ -20,9 +20,9 @@ class Brokerage : Pinned {
   Brokerage(vault::Vault& vault, const Seat& seat, audit::Log& log, Workers& workers);
 
   vault::Broker& broker() { return broker_; }
-  IssuerKeys& issuer_keys() { return issuer_keys_; }
+  Issuers& issuers() { return issuers_; }
 
-  // Once the workers have started, and before they get this config.
+  // Before the workers get this config.
   void configure(const std::shared_ptr<const config::Snapshot>& config,
                  std::shared_ptr<const tls::OriginTrust> trust);
   void stop();
@@ -32,12 +32,11 @@ class Brokerage : Pinned {
   std::string mask(std::string_view text, std::span<const Secret* const> secrets);
 
   audit::Log& log_;
-  Workers& workers_;
   std::mutex mutex_;
   std::shared_ptr<const inspect::Detectors> detectors_;
   LoopCourier courier_;
   vault::Broker broker_;
-  IssuerKeys issuer_keys_{broker_};
+  Issuers issuers_{broker_};
 };
 
 }  // namespace exeat::gateway

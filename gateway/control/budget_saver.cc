@@ -7,57 +7,55 @@
 
 namespace exeat::gateway {
 
-BudgetSaver::BudgetSaver(EventLoop& loop, store::Store& store, Registry& registry)
+BudgetSaver::BudgetSaver(EventLoop& loop, store::Store& store, Registry& registry, Workers& workers)
     : store_(store),
       registry_(registry),
+      workers_(workers),
       interval_(store.fleet() != nullptr ? Duration(500) : std::chrono::seconds(5)),
       timer_(loop, [this] { save(); }) {}
 
 Result<> BudgetSaver::catch_up(const store::Keys* sandboxes) {
-  restore(
-      EXEAT_TRY(sandboxes != nullptr ? store_.fleet()->budgets_of(*sandboxes) : store_.budgets()));
+  const std::vector<store::BudgetRow> rows =
+      EXEAT_TRY(sandboxes != nullptr ? store_.fleet()->budgets_of(*sandboxes) : store_.budgets());
+  workers_.set_budgets({.totals = with_keys(rows)});
   return {};
 }
 
-void BudgetSaver::restore(const std::vector<store::BudgetRow>& rows) {
+orders::SetBudgets::Rows BudgetSaver::with_keys(const std::vector<store::BudgetRow>& rows) {
+  orders::SetBudgets::Rows keyed;
   for (const store::BudgetRow& row : rows) {
     if (const Result<Registry::Entry*> entry = registry_.find(row.sandbox)) {
-      (*entry)->standing.sandbox->budgets.restore(row);
+      keyed.emplace_back(key_of((*entry)->row), row);
     }
   }
+  return keyed;
 }
 
-void BudgetSaver::watch(std::shared_ptr<const Sandbox> sandbox) {
-  if (watched_.empty()) timer_.start(interval_);
-  watched_.insert(std::move(sandbox));
-}
-
-void BudgetSaver::save_all() {
-  for (const Registry::Entry* const entry : registry_.entries()) {
-    if (entry->standing.sandbox->budgets.is_watched) watched_.insert(entry->standing.sandbox);
-  }
-  save();
+void BudgetSaver::save_soon() {
+  if (!std::exchange(is_due_, true)) timer_.start(interval_);
 }
 
 void BudgetSaver::save() {
-  std::vector<store::Spending> spent;
-  for (const std::shared_ptr<const Sandbox>& sandbox : std::exchange(watched_, {})) {
-    // In this order, a request that found it watched is either counted here or seen in flight.
-    sandbox->budgets.is_watched.exchange(false);
-    const bool is_busy = sandbox->usage.requests > 0;
-    if (!sandbox->budgets.take_spending(sandbox->id, spent) && !is_busy) continue;
-    sandbox->budgets.is_watched = true;
-    watch(sandbox);
-  }
+  is_due_ = false;
+  const auto [spent, may_have_more] = workers_.take_spending();
+  if (may_have_more) save_soon();
   if (spent.empty()) return;
   const Result<std::vector<store::BudgetRow>> totals = store_.add_to_budgets(spent);
   if (!std::exchange(has_failed_, !totals) && !totals) report(totals.error().message);
-  if (totals) return restore(*totals);
-  for (const store::Spending& each : spent) {
-    if (const Result<Registry::Entry*> entry = registry_.find(each.row.sandbox)) {
-      (*entry)->standing.sandbox->budgets.put_back(each.row);
-    }
+  if (totals) return workers_.set_budgets({.totals = with_keys(*totals)});
+  std::vector<store::BudgetRow> unsaved;
+  for (const store::Spending& each : spent) unsaved.push_back(each.row);
+  workers_.set_budgets({.unsaved = with_keys(unsaved)});
+}
+
+Result<std::vector<QuotaUse>> BudgetSaver::uses_of(const Registry::Entry& entry) {
+  const std::vector<store::BudgetRow> rows =
+      EXEAT_TRY(workers_.have_started() ? workers_.inquire(&entry).budgets : store_.budgets());
+  Budgets budgets;
+  for (const store::BudgetRow& row : rows) {
+    if (row.sandbox == entry.row.id) budgets.restore(row);
   }
+  return quota_uses(*entry.terms.profile, budgets);
 }
 
 }  // namespace exeat::gateway

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <set>
-
+#include "gateway/control/workers.h"
 #include "gateway/identity/registry.h"
 #include "gateway/net/event_loop.h"
 #include "store/fleet.h"
@@ -13,25 +11,26 @@ namespace exeat::gateway {
 // gateways see it. Belongs to the control thread.
 class BudgetSaver : Pinned {
  public:
-  BudgetSaver(EventLoop& loop, store::Store& store, Registry& registry);
+  BudgetSaver(EventLoop& loop, store::Store& store, Registry& registry, Workers& workers);
 
-  // Of these sandboxes, or of all. After the registry has them.
+  // Of these sandboxes, or of all. After the workers have them.
   Result<> catch_up(const store::Keys* sandboxes);
-  // As Registrar::watch_budgets.
-  void watch(std::shared_ptr<const Sandbox> sandbox);
-  // For when the workers have stopped.
-  void save_all();
+  // Then it goes on for as long as the workers have more.
+  void save_soon();
+  void save();
+
+  // With what is not saved yet.
+  Result<std::vector<QuotaUse>> uses_of(const Registry::Entry& entry);
 
  private:
-  void save();
-  void restore(const std::vector<store::BudgetRow>& rows);
+  orders::SetBudgets::Rows with_keys(const std::vector<store::BudgetRow>& rows);
 
   store::Store& store_;
   Registry& registry_;
+  Workers& workers_;
   const Duration interval_;
-  // The timer runs while there are any.
-  std::set<std::shared_ptr<const Sandbox>> watched_;
   Timer timer_;
+  bool is_due_ = false;
   bool has_failed_ = false;
 };
 

@@ -25,10 +25,10 @@ Grant grant_of(const store::GrantRow& row) {
 }
 
 Result<> check_grantable(const Registry::Entry& entry, const std::string& name) {
-  const std::string_view ended = entry.standing.end_reason_at(wall_now());
+  const std::string_view ended = entry.end_reason_at(wall_now());
   if (!ended.empty()) return fail("{} is {}; name an active sandbox", entry.row.name, ended);
   std::vector<std::string_view> grantable;
-  for (const auto& credential : entry.standing.profile->credentials) {
+  for (const auto& credential : entry.terms.profile->credentials) {
     if (credential->needs_grant) grantable.push_back(credential->name);
     if (credential->name != name) continue;
     if (credential->needs_grant) return {};
@@ -103,19 +103,19 @@ Result<> Grants::close_orphans(bool own_too) {
 
 void Grants::put(const store::GrantRow& row, Registry::Entry& entry) {
   rows_[row.id] = row;
-  std::vector<Grant>& grants = entry.standing.grants;
+  std::vector<Grant>& grants = entry.terms.grants;
   const auto known = std::ranges::find(grants, row.id, &Grant::id);
   // Workers ask for each use, so they need to hear only of the last.
   const bool is_news = known == grants.end() || (known->uses != row.uses && row.uses == 0);
   (known != grants.end() ? *known : grants.emplace_back()) = grant_of(row);
-  if (is_news) workers_.update(entry.standing);
+  if (is_news) workers_.update(entry);
 }
 
 store::GrantRow Grants::take_away(Rows::iterator grant) {
   store::GrantRow row = std::move(rows_.extract(grant).mapped());
   if (const Result<Registry::Entry*> entry = registry_.find(row.sandbox)) {
-    std::erase_if((*entry)->standing.grants, [&](const Grant& each) { return each.id == row.id; });
-    workers_.update((*entry)->standing);
+    std::erase_if((*entry)->terms.grants, [&](const Grant& each) { return each.id == row.id; });
+    workers_.update(**entry);
   }
   return row;
 }
@@ -144,7 +144,7 @@ Result<store::GrantRow> Grants::open(const Wish& wish) {
 Result<std::string> Grants::spend(std::string_view sandbox_id, std::string_view credential) {
   Registry::Entry& entry = *EXEAT_TRY(registry_.find(sandbox_id));
   // Another gateway may have taken the last use of one, which only the store can tell.
-  while (const Grant* const open = entry.standing.open_grant(credential, wall_now())) {
+  while (const Grant* const open = entry.terms.open_grant(credential, wall_now())) {
     if (!open->uses) return open->id;
     store::GrantRow row = rows_.at(open->id);
     const std::optional<int64_t> left = EXEAT_TRY(store_.spend_grant(row.id));
@@ -169,7 +169,7 @@ Result<> Grants::close(std::string_view id, std::string_view reason, std::string
 }
 
 void Grants::close_all_of(const Registry::Entry& sandbox) {
-  const std::vector<Grant> open = sandbox.standing.grants;
+  const std::vector<Grant> open = sandbox.terms.grants;
   for (const Grant& grant : open) close_or_report(grant.id, "sandbox_ended");
 }
 

@@ -14,6 +14,8 @@ class HomeLock {
   // Absent while another process has it.
   static Result<std::optional<HomeLock>> try_take(const Home& home);
 
+  // Whoever has a copy of it holds the lock too.
+  int descriptor() const { return folder_.get(); }
   const Home& home() const { return home_; }
 
  private:

@@ -28,7 +28,7 @@ class LaunchLog : Pinned {
   LaunchLog(audit::Log& log, vault::Broker& broker) : log_(log), broker_(broker) {}
 
   Result<SandboxScanner> scanner_for(const Entry& entry) const {
-    return SandboxScanner::of(entry.standing, broker_);
+    return SandboxScanner::of(entry, broker_);
   }
   static void add(audit::Record& record, const Details& details, const SandboxScanner& scanner);
 

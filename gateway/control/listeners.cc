@@ -20,16 +20,17 @@ Door::Identity identity_of(const config::Listener& listener) {
   return listener.is_one_sandbox ? Door::Identity::kListener : Door::Identity::kSourceAddress;
 }
 
-Result<Door> door_of(const config::Listener& listener) {
-  Door door{.is_proxy = listener.mode == config::Listener::Mode::kProxy,
-            .identity = identity_of(listener),
-            .address = listener.address,
-            .balancers = listener.balancers};
-  if (!listener.is_secure) return door;
-  door.leaf = EXEAT_TRY(read_leaf(listener.identity));
-  door.tls = EXEAT_TRY(
-      tls::Interceptor::create(tls::Interceptor::Protocols::kHttp1Only, listener.client_roots));
-  return door;
+Result<DoorPlan> door_of(const config::Listener& listener) {
+  DoorPlan door{.is_proxy = listener.mode == config::Listener::Mode::kProxy,
+                .identity = identity_of(listener),
+                .address = listener.address,
+                .balancers = listener.balancers,
+                .is_secure = listener.is_secure,
+                .client_roots = listener.client_roots};
+  if (listener.identity.certificate_file.empty()) return door;
+  door.key_pair = EXEAT_TRY(listener.identity.read());
+  const Result<Door> trial = door.build();
+  return trial ? Result<DoorPlan>(std::move(door)) : listener.identity.blame(trial.error());
 }
 
 }  // namespace
@@ -62,17 +63,20 @@ Result<Listeners> Listeners::prepare(const std::vector<config::Listener>& wanted
   return next;
 }
 
-void Listeners::replace_with(Listeners next, Workers& workers) {
+Result<> Listeners::replace_with(Listeners next, Workers& workers) {
   for (const config::Listener& listener : settings_) {
     workers.stop_listening(listener.address.to_string());
   }
   *this = std::move(next);
   for (size_t i = 0; i < settings_.size(); ++i) {
     const config::Listener& listener = settings_[i];
-    workers.listen(listener.address.to_string(), doors_[i],
-                   std::move(tcp_.at(listener.address).copy_for_workers),
-                   listener.dns ? std::move(udp_.at(*listener.dns).copy_for_workers) : UniqueFd());
+    const orders::Listen order{
+        listener.address.to_string(), std::move(doors_[i]),
+        std::move(tcp_.at(listener.address).copy_for_workers),
+        listener.dns ? std::move(udp_.at(*listener.dns).copy_for_workers) : UniqueFd()};
+    EXEAT_TRY(workers.listen(order));
   }
+  return {};
 }
 
 }  // namespace exeat::gateway

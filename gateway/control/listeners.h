@@ -17,7 +17,7 @@ class Listeners {
   // Opens what is new. If one cannot be opened, this changes nothing.
   Result<Listeners> prepare(const std::vector<config::Listener>& wanted) const;
   // Becomes `next`, and has the workers accept from its sockets only.
-  void replace_with(Listeners next, Workers& workers);
+  Result<> replace_with(Listeners next, Workers& workers);
 
  private:
   struct Open {
@@ -32,7 +32,7 @@ class Listeners {
 
   std::vector<config::Listener> settings_;
   // One for each of the settings.
-  std::vector<Door> doors_;
+  std::vector<DoorPlan> doors_;
   Sockets tcp_;
   Sockets udp_;
 };

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "gateway/control/workers.h"
 #include "gateway/identity/registry.h"
 #include "gateway/net/event_loop.h"
 
@@ -12,15 +13,14 @@ namespace exeat::gateway {
 // sandboxes set the pace. Belongs to the control thread.
 class NameSaver : Pinned {
  public:
-  NameSaver(EventLoop& loop, Registry& registry);
-  ~NameSaver() { save_all(); }
+  NameSaver(EventLoop& loop, Registry& registry, Workers& workers);
 
-  void save(const std::string& sandbox_key);
-
- private:
+  void save(const std::string& sandbox);
   void save_all();
 
+ private:
   Registry& registry_;
+  Workers& workers_;
   std::set<std::string> waiting_;
   Timer rest_;
   bool is_resting_ = false;

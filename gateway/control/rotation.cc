@@ -15,11 +15,11 @@ constexpr std::string_view kCure = "run `exeat ca rotate`, or import a new one";
 }  // namespace
 
 Rotation::Rotation(EventLoop& loop, StoredAuthorities authorities, Keep& keep, audit::Log& log,
-                   Workers& workers)
+                   SignWith sign_with)
     : authorities_(std::move(authorities)),
       keep_(keep),
       log_(log),
-      workers_(workers),
+      sign_with_(std::move(sign_with)),
       handover_timer_(loop,
                       [this] {
                         const Result<> handed = hand_over_when_due();
@@ -46,7 +46,7 @@ Result<> Rotation::hand_over_when_due() {
   if (!is_due) return {};
   authorities_ = EXEAT_TRY(store_signer(*keep_.vault, *next.authority));
   // Before the files lose the old CA, so that they never lack the one that signs.
-  workers_.sign_with(authorities_.signer);
+  sign_with_(authorities_.signer);
   return publish("took_over", next, "gateway");
 }
 
@@ -54,7 +54,7 @@ Result<> Rotation::catch_up() {
   StoredAuthorities stored = EXEAT_TRY(establish_authorities(*keep_.vault, {}));
   const bool has_new_signer = stored.signer->fingerprint() != authorities_.signer->fingerprint();
   authorities_ = std::move(stored);
-  if (has_new_signer) workers_.sign_with(authorities_.signer);
+  if (has_new_signer) sign_with_(authorities_.signer);
   // A full disk must not keep this gateway from hearing of anything else.
   if (const Result<> written = write_authority_files(keep_.lock.home(), authorities_); !written) {
     report(written.error().message);

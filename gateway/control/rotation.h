@@ -5,15 +5,17 @@
 #include "audit/log.h"
 #include "gateway/control/keep.h"
 #include "gateway/control/stored_authority.h"
-#include "gateway/control/workers.h"
 
 namespace exeat::gateway {
 
 // The CA's life: it warns of the end, announces a successor, and hands over to it on time.
 class Rotation : Pinned {
  public:
+  // Once it has returned, no handshake gets a leaf of the former CA.
+  using SignWith = std::function<void(std::shared_ptr<const tls::CertificateAuthority>)>;
+
   Rotation(EventLoop& loop, StoredAuthorities authorities, Keep& keep, audit::Log& log,
-           Workers& workers);
+           SignWith sign_with);
 
   const StoredAuthorities& authorities() const { return authorities_; }
 
@@ -34,7 +36,7 @@ class Rotation : Pinned {
   StoredAuthorities authorities_;
   Keep& keep_;
   audit::Log& log_;
-  Workers& workers_;
+  SignWith sign_with_;
   Timer handover_timer_;
   Timer warning_timer_;
 };

@@ -48,7 +48,7 @@ Result<RuleRow> Rulebook::add(RuleRow row) {
   if (replaced) {
     EXEAT_TRY(drop(*replaced, "replaced", row.actor));
   } else {
-    workers_.amend(registry_.amend(row.sandbox));
+    amend(row.sandbox);
   }
   watch_expiry();
   return row;
@@ -66,12 +66,17 @@ Result<RuleRow> Rulebook::remove(std::string_view id, std::string_view actor) {
 
 Result<> Rulebook::drop(const RuleRow& row, std::string_view action, std::string_view actor) {
   std::erase_if(registry_.added_rules(), [&row](const RuleRow& each) { return each.id == row.id; });
-  workers_.amend(registry_.amend(row.sandbox));
+  amend(row.sandbox);
   const Result<bool> was_first = store_.remove_rule(row.id);
   if (was_first && !*was_first) return {};
   Result<> recorded = record(action, row, actor);
   if (was_first) return recorded;
   return removals_.owe(Removals::Kind::kRule, row.id, "the rule is gone", was_first.error());
+}
+
+void Rulebook::amend(const std::string& sandbox) {
+  registry_.amend(sandbox);
+  workers_.amend(registry_, sandbox);
 }
 
 Result<> Rulebook::catch_up() {
@@ -87,14 +92,14 @@ Result<> Rulebook::catch_up() {
   std::set<std::string> sandboxes;
   for (const auto& [id, sandbox] : differing) sandboxes.insert(sandbox);
   if (sandboxes.contains("")) sandboxes = {""};
-  for (const std::string& sandbox : sandboxes) workers_.amend(registry_.amend(sandbox));
+  for (const std::string& sandbox : sandboxes) amend(sandbox);
   watch_expiry();
   return {};
 }
 
 void Rulebook::watch_expiry() {
   const WallTime now = wall_now();
-  if (next_in_config_ && *next_in_config_ <= now) workers_.amend(registry_.amend());
+  if (next_in_config_ && *next_in_config_ <= now) amend();
   next_in_config_ = config::next_expiry(registry_.config(), now);
   // The timer knows nothing of steps in the wall clock.
   WallTime next =

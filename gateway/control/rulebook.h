@@ -33,6 +33,8 @@ class Rulebook : Pinned {
   void watch_expiry();
 
  private:
+  // With no id, for all.
+  void amend(const std::string& sandbox = {});
   Result<> drop(const store::RuleRow& row, std::string_view action, std::string_view actor);
   Result<> record(std::string_view action, const store::RuleRow& row, std::string_view actor);
 

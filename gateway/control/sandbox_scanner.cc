@@ -3,14 +3,14 @@
 #include <utility>
 
 #include "base/ascii.h"
-#include "gateway/keys/local_key_holder.h"
 #include "inspect/digit_runs.h"
 
 namespace exeat::gateway {
 
-Result<SandboxScanner> SandboxScanner::of(const Standing& standing, vault::Broker& broker) {
-  const auto plan = std::make_shared<const Plan>(standing);
-  auto secrets = EXEAT_TRY(unseal_all(broker, {plan->needs.begin(), plan->needs.end()}));
+Result<SandboxScanner> SandboxScanner::of(const Registry::Entry& entry, vault::Broker& broker) {
+  const auto plan = std::make_shared<Plan>(entry.terms, entry.row.user, entry.row.id);
+  plan->add_what_is_not_lent();
+  auto secrets = EXEAT_TRY(broker.unseal_all({plan->needs.begin(), plan->needs.end()}));
   SandboxScanner scanner;
   scanner.keyring_ = std::make_shared<const Keyring>(plan, std::move(secrets));
   return scanner;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "gateway/identity/registry.h"
 #include "gateway/keys/keyring.h"
 #include "inspect/inspector.h"
 #include "vault/broker/broker.h"
@@ -15,7 +16,7 @@ namespace exeat::gateway {
 // Looks, off the data path, for what one sandbox could use.
 class SandboxScanner {
  public:
-  static Result<SandboxScanner> of(const Standing& standing, vault::Broker& broker);
+  static Result<SandboxScanner> of(const Registry::Entry& entry, vault::Broker& broker);
 
   // Fit for the log.
   std::string masked(std::string_view text) const;

@@ -43,7 +43,7 @@ void describe_marks(audit::Batch& batch, const Sandboxes::Entry& entry, policy::
   for (const policy::Mark mark : policy::kMarks) {
     if (!marks.has(mark)) continue;
     audit::Record record = describe(batch, "marked", entry.row, actor);
-    add_cause(record.text("mark", name_of(mark)), entry.standing.cause_of(mark));
+    add_cause(record.text("mark", name_of(mark)), entry.terms.cause_of(mark));
   }
 }
 
@@ -105,7 +105,7 @@ Result<Sandboxes::Entry*> Sandboxes::add(const Application& application, std::st
 
 Result<> Sandboxes::open_gate(Entry& entry, const Result<>& prepared) {
   if (!prepared) return first_failure({prepared, discard(entry)});
-  workers_.update(entry.standing);
+  workers_.update(entry);
   return {};
 }
 
@@ -122,7 +122,7 @@ std::vector<Result<Sandboxes::Registered>> Sandboxes::register_by_token(
   }
   const std::vector<Result<Entry*>> entries = registry_.add(std::move(drafts));
   audit::Batch batch;
-  std::vector<Standing> standings;
+  std::vector<const Entry*> registered;
   for (size_t i = 0, next = 0; i < outcomes.size(); ++i) {
     if (!outcomes[i]) continue;
     const Result<Entry*>& entry = entries[next++];
@@ -132,12 +132,12 @@ std::vector<Result<Sandboxes::Registered>> Sandboxes::register_by_token(
     }
     outcomes[i]->entry = *entry;
     describe(batch, "registered", (*entry)->row, applications[i].actor);
-    describe_marks(batch, **entry, (*entry)->standing.marks, applications[i].actor);
-    standings.push_back((*entry)->standing);
+    describe_marks(batch, **entry, (*entry)->terms.marks, applications[i].actor);
+    registered.push_back(*entry);
   }
-  if (standings.empty()) return outcomes;
+  if (registered.empty()) return outcomes;
   const Result<> recorded = log_.append(batch);
-  if (recorded) workers_.update(standings);
+  if (recorded) workers_.update(registered);
   for (size_t i = 0; !recorded && i < outcomes.size(); ++i) {
     if (outcomes[i]) outcomes[i] = open_gate(*outcomes[i]->entry, recorded).error();
   }
@@ -164,7 +164,7 @@ void Sandboxes::register_unasked(const Application& application, std::string_vie
   describe(batch, "registered", (*entry)->row, kGatewayActor);
   // If this fails, so will its requests, and each of those is told why.
   if (const Result<> recorded = log_.append(batch); !recorded) report(recorded.error().message);
-  workers_.update((*entry)->standing);
+  workers_.update(**entry);
 }
 
 Result<Sandboxes::Registered> Sandboxes::launch(const Application& application,
@@ -194,7 +194,7 @@ Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
   record.texts("allow", scanner.masked(launch.additions.allow))
       .texts("presets", launch.additions.presets)
       .texts("secrets", secret_names);
-  describe_marks(batch, entry, entry.standing.marks, actor);
+  describe_marks(batch, entry, entry.terms.marks, actor);
   return log_.append(batch);
 }
 
@@ -204,30 +204,31 @@ Result<> Sandboxes::attach(std::string_view id, UniqueFd listener, UniqueFd dns)
   if (!serves(entry.row) || !address) {
     return fail("only a sandbox launched here has a listener, and that must be a TCP socket");
   }
+  const orders::Listen order{entry.row.id,
+                             {.identity = Door::Identity::kNamespace,
+                              .address = *address,
+                              .sandbox_key = key_of(entry.row)},
+                             std::move(listener),
+                             std::move(dns)};
+  EXEAT_TRY(workers_.listen(order));
   attached_.insert(entry.row.id);
-  workers_.listen(entry.row.id,
-                  {.identity = Door::Identity::kLaunched,
-                   .address = *address,
-                   .sandbox_key = entry.standing.sandbox->key},
-                  std::move(listener), std::move(dns));
   return {};
 }
 
 Result<const Sandboxes::Entry*> Sandboxes::mark(std::string_view id, policy::Marks marks,
                                                 const Cause& cause) {
   Entry& entry = *EXEAT_TRY(registry_.find(id));
-  std::atomic<policy::Marks>& settled = entry.standing.sandbox->settled_marks;
-  if (settled.load().has_all(marks)) return &entry;
+  if (entry.settled_marks.has_all(marks)) return &entry;
   const bool is_shared = seat_.fleet != nullptr && !serves(entry.row);
-  const bool is_news = !entry.standing.marks.has_all(marks);
+  const bool is_news = !entry.terms.marks.has_all(marks);
   EXEAT_TRY(registry_.mark(entry, marks, cause));
   audit::Batch batch;
   describe_marks(batch, entry, entry.unrecorded_marks, kGatewayActor);
   const Result<> recorded = batch.empty() ? Result<>() : log_.append(batch);
-  workers_.update(entry.standing);
+  workers_.update(entry);
   EXEAT_TRY(recorded);
   entry.unrecorded_marks = {};
-  if (!is_shared) settled = entry.standing.marks;
+  if (!is_shared) entry.settled_marks = entry.terms.marks;
   // Another gateway may be forgetting it for having no marks. It would come back without these.
   if (is_shared && is_news && entry.row.kind == kByJwt) {
     const store::Keys own{entry.row.id};
@@ -272,8 +273,8 @@ Result<> Sandboxes::end(Entry& entry, std::string_view reason, std::string_view 
 // first.
 Result<bool> Sandboxes::stop_and_store(Entry& entry, std::string_view reason) {
   if (!entry.row.ended) {
-    entry.standing.end_reason = reason;
-    workers_.update(entry.standing);
+    entry.terms.end_reason = reason;
+    workers_.update(entry);
   }
   Result<bool> was_first = registry_.end(entry, reason);
   if (was_first) return was_first;
@@ -286,8 +287,8 @@ Result<bool> Sandboxes::stop_and_store(Entry& entry, std::string_view reason) {
 
 void Sandboxes::cut_off(Entry& entry) {
   workers_.stop_listening(entry.row.id);
-  entry.standing.end_reason = "exited";
-  workers_.update(entry.standing);
+  entry.terms.end_reason = "exited";
+  workers_.update(entry);
   if (entry.row.kind != kRemote || entry.row.ended) return;
   // Its traffic comes through any gateway.
   if (const Result<bool> stored = stop_and_store(entry, "exited"); !stored) {
@@ -319,7 +320,7 @@ void Sandboxes::withdraw_privileges(const Entry& entry) {
 
 Result<> Sandboxes::discard(Entry& entry) {
   attached_.erase(entry.row.id);
-  workers_.forget(entry.standing);
+  workers_.forget(entry);
   const store::SandboxRow row = entry.row;
   // The row goes last, so that a crash in between leaves work for the next sweep.
   Result<> removed = is_booted(row) ? vault_.remove_owned_by(secret_owner(row.id)) : Result<>();

@@ -18,27 +18,27 @@ Result<> Sandboxes::catch_up(const store::Keys* ids) {
 }
 
 void Sandboxes::adopt(std::vector<store::SandboxRow> rows) {
-  std::vector<Standing> changed;
+  std::vector<const Entry*> changed;
   std::vector<std::string> ended;
   for (store::SandboxRow& row : rows) {
     const Entry* const entry = registry_.merge(std::move(row));
     if (entry == nullptr) continue;
-    changed.push_back(entry->standing);
+    changed.push_back(entry);
     if (entry->row.ended) ended.push_back(entry->row.id);
     if (entry->row.expires && !entry->row.ended) sweep_by(*entry->row.expires);
   }
-  if (!changed.empty()) workers_.update(changed);
+  workers_.update(changed);
   for (const std::string& id : ended) broker_.end_sandbox(id);
 }
 
 void Sandboxes::let_go(Entry& entry) {
   if (attached_.erase(entry.row.id) > 0) workers_.stop_listening(entry.row.id);
-  if (entry.standing.end_reason.empty()) {
-    entry.standing.end_reason = "exited";
-    workers_.update(entry.standing);
+  if (entry.terms.end_reason.empty()) {
+    entry.terms.end_reason = "exited";
+    workers_.update(entry);
     broker_.end_sandbox(entry.row.id);
   }
-  workers_.forget(entry.standing);
+  workers_.forget(entry);
   registry_.forget(entry);
 }
 

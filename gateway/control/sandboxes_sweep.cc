@@ -94,16 +94,17 @@ bool Sandboxes::can_be_forgotten(const Entry& entry, WallTime now) const {
   const store::SandboxRow& row = entry.row;
   const bool is_half_forgotten = row.end_reason == "forgotten";
   if (is_half_forgotten && (row.marks.empty() || seat_.fleet == nullptr)) return true;
-  const Usage& usage = entry.standing.sandbox->usage;
-  const bool is_in_use =
-      usage.connections > 0 || usage.requests > 0 || !entry.standing.grants.empty();
-  if (is_in_use && !is_half_forgotten) return false;
-  if (row.marks.empty() && !row.ended) return row.created + kRetention < now;
+  const auto is_idle = [&] {
+    if (is_half_forgotten) return true;
+    const orders::Inquire::Answer use = workers_.inquire(&entry);
+    return use.connections == 0 && use.requests == 0 && entry.terms.grants.empty();
+  };
+  if (row.marks.empty() && !row.ended) return row.created + kRetention < now && is_idle();
   const config::Issuer* const issuer = registry_.config().issuer(issuer_in(row.identity));
   if (issuer == nullptr || !issuer->forget_after) return false;
   WallTime latest = is_half_forgotten ? row.created : row.ended.value_or(row.created);
   for (const store::MarkRow& mark : row.marks) latest = std::max(latest, mark.earned);
-  return latest + *issuer->forget_after < now;
+  return latest + *issuer->forget_after < now && is_idle();
 }
 
 }  // namespace exeat::gateway

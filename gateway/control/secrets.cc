@@ -159,10 +159,7 @@ Result<std::vector<vault::SecretInfo>> Secrets::history(const std::string& name,
 
 void Secrets::save_uses() {
   save_timer_.start(kTimeBetweenSaves);
-  std::vector<store::UseRow> rows;
-  for (const auto& [secret, use] : parts_.workers.take_uses()) {
-    rows.push_back({secret, use.time, use.sandbox->id, use.sandbox->name});
-  }
+  const std::vector<store::UseRow> rows = parts_.workers.take_uses();
   if (rows.empty()) return;
   if (const Result<> saved = parts_.store.put_uses(rows); !saved) report(saved.error().message);
 }

@@ -1,99 +1,82 @@
 #pragma once
 
-#include <atomic>
-#include <functional>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
-#include <thread>
 #include <vector>
 
-#include "base/file.h"
-#include "gateway/entry/door.h"
+#include "gateway/channel/channel.h"
+#include "gateway/channel/orders.h"
+#include "gateway/control/scribe.h"
+#include "gateway/control/traffic_process.h"
 #include "gateway/exchange/counters.h"
 #include "gateway/fleet/gate.h"
-#include "gateway/identity/registrar.h"
-#include "gateway/identity/sandbox.h"
-#include "gateway/keys/local_key_holder.h"
-#include "gateway/keys/use_book.h"
-#include "tls/interceptor.h"
-#include "tls/origin_trust.h"
-
-namespace exeat::audit {
-class Log;
-}
+#include "gateway/identity/registry.h"
 
 namespace exeat::gateway {
 
-class CaptureSink;
-class IssuerKeys;
-class Worker;
-
-// The data path, as the control thread sees it. Each call returns once every worker has acted on
-// it, so a command that has returned is live. Until start() there are none, and calls do nothing.
+// The traffic process, as the control thread sees it. Each call is one of gateway/channel/orders.h,
+// and returns once every worker has acted on it, so a command that has returned is live. Until
+// start() there are none, and calls do nothing.
 class Workers : Pinned {
  public:
-  struct Setup {
-    uint32_t count;
-    audit::Log& log;
-    CaptureSink& captures;
-    vault::Broker& broker;
-    IssuerKeys& issuer_keys;
-    std::shared_ptr<const tls::CertificateAuthority> authority;
-    Registrar registrar;
-  };
+  using Entries = std::span<const Registry::Entry* const>;
+  using OnRequest = decltype(Channel::Events::on_question);
 
-  Workers();
-  ~Workers();
+  // No `count` means one for each core.
+  Result<> start(std::unique_ptr<TrafficProcess> process, uint32_t count, audit::Log& log,
+                 OnRequest on_request);
+  bool have_started() const { return process_ != nullptr; }
+  // After it, only what has been counted can be asked for.
+  void halt();
+  // No request comes after it, and no other thread may call any more.
+  void dismiss();
 
-  Result<> start(const Setup& setup);
-  // Cuts what is still open.
-  void stop();
-
-  void configure(const std::shared_ptr<const config::Snapshot>& config,
-                 const std::shared_ptr<const tls::OriginTrust>& trust,
-                 std::span<const Standing> sandboxes);
-  void amend(std::span<const Standing> sandboxes);
-  void update(std::span<const Standing> sandboxes);
-  void update(const Standing& standing) { update({&standing, 1}); }
-  void forget(const Standing& standing);
+  void configure(const std::shared_ptr<const config::Snapshot>& config, tls::Roots roots,
+                 std::vector<SocketAddress> consoles);
+  // After Registry::amend(), with the same id.
+  void amend(Registry& registry, const std::string& id = {});
+  void update(Entries entries);
+  void update(const Registry::Entry& entry);
+  void forget(const Registry::Entry& entry);
   // Errands may call this one too.
   void forget_secrets(const std::set<SecretRef>& secrets);
-  // Cuts the exchanges that use this one.
   void withdraw(const SecretRef& secret);
-  // No later handshake gets a leaf of the former CA.
-  void sign_with(std::shared_ptr<const tls::CertificateAuthority> authority);
+  void forget_leaves();
 
-  // Replaces any listener of this name. `dns` may be empty.
-  void listen(const std::string& name, Door door, UniqueFd listener, UniqueFd dns);
+  Result<> listen(const orders::Listen& order);
   void stop_listening(const std::string& name);
 
   // The latest use of each secret since the last call.
-  UseBook::Uses take_uses();
-  // These two wait for no worker.
+  std::vector<store::UseRow> take_uses();
+  Result<std::string> take_names(const Registry::Entry& entry);
+  orders::TakeSpending::Answer take_spending();
+  void set_budgets(const orders::SetBudgets& order);
+
   Counters::Totals totals() const;
   Duration longest_stall() const;
+  // Null for all together.
+  orders::Inquire::Answer inquire(const Registry::Entry* entry) const;
 
-  Gate& gate() { return gate_; }
+  // The follower may call these two.
+  void open_gate_until(Instant time);
   const Gate& gate() const { return gate_; }
-  // Only after start().
-  KeyHolder& keys() { return *keys_; }
 
   void give_notice();
   void drain();
   bool are_idle();
 
  private:
-  void on_each(const std::function<void(Worker&)>& work);
-  void deal(Worker& acceptor, UniqueFd socket, const std::shared_ptr<const Door>& door);
+  template <typename Message>
+  auto give(const Message& order) const;
+  template <typename Message>
+  auto insist_on(const Message& order) const;
 
   Gate gate_;
-  std::unique_ptr<tls::Interceptor> interceptor_;
-  std::unique_ptr<LocalKeyHolder> keys_;
-  std::vector<std::unique_ptr<Worker>> workers_;
-  std::vector<std::thread> threads_;
-  size_t listeners_opened_ = 0;
-  std::atomic<size_t> connections_dealt_ = 0;
+  std::vector<std::unique_ptr<Scribe>> scribes_;
+  std::unique_ptr<TrafficProcess> process_;
+  std::shared_ptr<const config::Snapshot> config_;
 };
 
 }  // namespace exeat::gateway

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/diagnostics.h"
 #include "base/digest.h"
 #include "base/encoding.h"
-#include "base/errands.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/thread.h"
+#include "policy/capture.h"
 #include "vault/cipher.h"
 
 namespace exeat::gateway {
@@ -66,54 +64,23 @@ SecretRef BodyStore::key_of(const std::string& sandbox) const {
   return {gateway_.empty() ? std::string(kSoleKey) : gateway_, owner_of_keys(sandbox)};
 }
 
-void BodyStore::start() {
-  writer_ = start_thread("exeat-bodies", std::bind_front(&BodyStore::write_all_that_wait, this));
-}
+Result<> BodyStore::keep(const KeptBodies& kept) {
+  // Both become parts of a path.
+  if (!time_in_id(kept.id) || !time_in_id(kept.sandbox)) return fail("bodies must come with ids");
+  const std::scoped_lock files(files_mutex_);
+  const auto erased = erased_.find(kept.sandbox);
+  if (erased != erased_.end() && time_in_id(kept.id) <= erased->second) return {};
 
-void BodyStore::keep(std::unique_ptr<Capture> capture) {
-  const std::scoped_lock lock(queue_mutex_);
-  const auto erased = erased_.find(capture->sandbox().id);
-  if (erased != erased_.end() && time_in_id(capture->id()) <= erased->second) return;
-  queue_.push_back(std::move(capture));
-  queue_changed_.notify_one();
-}
-
-void BodyStore::write_all_that_wait(const std::stop_token& stopping) {
-  while (true) {
-    {
-      std::unique_lock lock(queue_mutex_);
-      if (!queue_changed_.wait(lock, stopping, [this] { return !queue_.empty(); })) return;
-    }
-    std::unique_lock files(files_mutex_);
-    std::unique_lock lock(queue_mutex_);
-    if (queue_.empty()) continue;  // They were erased.
-    std::unique_ptr<Capture> capture = std::move(queue_.front());
-    queue_.pop_front();
-    lock.unlock();
-
-    const Result<> recorded = store_and_record(*capture);
-    if (!recorded && stopping.stop_requested()) {
-      report(fmt::format("the bodies of request {} are lost: {}", capture->id(),
-                         recorded.error().message));
-    } else if (!recorded) {
-      // Traffic has stopped too, until there is room.
-      keep(std::move(capture));
-      files.unlock();
-      pause_for(std::chrono::seconds(1), stopping);
-    }
-  }
-}
-
-Result<> BodyStore::store_and_record(const Capture& capture) {
   audit::Batch batch;
   audit::Record record = batch.add("body");
-  record.text("sandbox", capture.sandbox().id)
-      .text("sandbox_name", capture.sandbox().name)
-      .text_or_null("user", capture.sandbox().user)
-      .text("id", capture.id());
+  record.text("sandbox", kept.sandbox)
+      .text("sandbox_name", kept.sandbox_name)
+      .text_or_null("user", kept.user)
+      .text("id", kept.id);
   json::object bodies;
   for (const policy::Capture part : {policy::Capture::kRequest, policy::Capture::kResponse}) {
-    const std::optional<Capture::Body> body = capture.body(part);
+    const std::optional<KeptBody>& body =
+        part == policy::Capture::kRequest ? kept.request : kept.response;
     bodies[name_of(part)] = nullptr;
     if (!body) continue;
     json::object about{
@@ -122,7 +89,7 @@ Result<> BodyStore::store_and_record(const Capture& capture) {
     about["data"] = to_base64(body->text);
     bodies[name_of(part)] = std::move(about);
   }
-  const Result<std::string> digest = store(capture, bodies);
+  const Result<std::string> digest = store(kept, bodies);
   record.text("action", digest ? "captured" : "lost");
   record.text(digest ? "sha256" : "detail", digest ? *digest : digest.error().message);
   return log_.append_without_waiting(batch);
@@ -136,17 +103,17 @@ Result<Secret> BodyStore::key_for(const std::string& sandbox) {
   return key;
 }
 
-Result<std::string> BodyStore::store(const Capture& capture, const json::object& bodies) {
-  const std::string& sandbox = capture.sandbox().id;
-  const std::string place = fmt::format("{}/{}/{}", folder(), day_of(capture.id()), sandbox);
+Result<std::string> BodyStore::store(const KeptBodies& kept, const json::object& bodies) {
+  const std::string& sandbox = kept.sandbox;
+  const std::string place = fmt::format("{}/{}/{}", folder(), day_of(kept.id), sandbox);
   EXEAT_TRY(check_room(log_.folder()));
   // Before the key, which is found and removed by way of its folders.
   EXEAT_TRY(make_private_folders(place));
   const Secret key = EXEAT_TRY(key_for(sandbox));
   const std::string bytes =
-      std::string(kFirstLine) + vault::seal_box(key, context_of(sandbox, capture.id()),
-                                                Secret::take(json::serialize(bodies)));
-  EXEAT_TRY(replace_file(fmt::format("{}/{}", place, capture.id()), bytes, audit::kFileMode));
+      std::string(kFirstLine) +
+      vault::seal_box(key, context_of(sandbox, kept.id), Secret::take(json::serialize(bodies)));
+  EXEAT_TRY(replace_file(fmt::format("{}/{}", place, kept.id), bytes, audit::kFileMode));
   return sha256(bytes).hex();
 }
 
@@ -210,11 +177,7 @@ Result<uint64_t> BodyStore::erase(const std::string& sandbox, const std::string&
         .number("count", static_cast<int64_t>(count))
         .text("actor", actor);
     EXEAT_TRY(log_.append_signed(batch));
-    {
-      const std::scoped_lock lock(queue_mutex_);
-      erased_[sandbox] = wall_now();
-      std::erase_if(queue_, [&](const auto& capture) { return capture->sandbox().id == sandbox; });
-    }
+    erased_[sandbox] = wall_now();
     EXEAT_TRY(vault_.remove_owned_by(owner_of_keys(sandbox)));
     for (const std::string& day : days) {
       EXEAT_TRY(remove_folder(fmt::format("{}/{}", day, sandbox)));

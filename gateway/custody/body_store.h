@@ -1,16 +1,12 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 
 #include "audit/keep/holds.h"
 #include "base/json.h"
-#include "gateway/exchange/capture.h"
+#include "gateway/exchange/kept_bodies.h"
 #include "vault/vault.h"
 
 namespace exeat::gateway {
@@ -21,18 +17,14 @@ constexpr std::string_view kBodyKeyOwner = "system:bodies:";
 // Captured bodies: a file for each exchange in bodies/DAY/SANDBOX/, sealed with a key of that
 // sandbox. The chain holds only the hash of the sealed file, so erasing leaves it whole and tells
 // nothing. Any thread may call.
-class BodyStore final : public CaptureSink, Pinned {
+class BodyStore : Pinned {
  public:
   // `gateway` is empty without a fleet.
   BodyStore(audit::Log& log, vault::Vault& vault, audit::Holds& holds, std::string gateway = {})
       : log_(log), vault_(vault), holds_(holds), gateway_(std::move(gateway)) {}
-  ~BodyStore() { stop(); }
 
-  void start();
-  // Stores what is waiting. Nothing may be kept after it.
-  void stop() { writer_ = {}; }
-
-  void keep(std::unique_ptr<Capture> capture) override;
+  // A file that cannot be written is recorded as lost. It fails if that cannot be done either.
+  Result<> keep(const KeptBodies& kept);
 
   // Of a request's id. Absent if there is none. It is recorded before anything is given out.
   Result<std::optional<json::value>> read(const std::string& id, const std::string& actor);
@@ -47,9 +39,7 @@ class BodyStore final : public CaptureSink, Pinned {
 
  private:
   std::string folder() const { return log_.folder() + "/bodies"; }
-  void write_all_that_wait(const std::stop_token& stopping);
-  Result<> store_and_record(const Capture& capture);
-  Result<std::string> store(const Capture& capture, const json::object& bodies);
+  Result<std::string> store(const KeptBodies& kept, const json::object& bodies);
   SecretRef key_of(const std::string& sandbox) const;
   Result<Secret> key_for(const std::string& sandbox);
   Result<> expire_day(const std::string& day);
@@ -59,14 +49,10 @@ class BodyStore final : public CaptureSink, Pinned {
   audit::Holds& holds_;
   const std::string gateway_;
 
-  // Keeps a key and its files in step. It is taken after that of the holds, and before the next.
+  // Keeps a key and its files in step. It is taken after that of the holds.
   std::mutex files_mutex_;
-  std::mutex queue_mutex_;
-  std::condition_variable_any queue_changed_;
-  std::deque<std::unique_ptr<Capture>> queue_;
   // When each sandbox was last erased.
   std::map<std::string, WallTime> erased_;
-  std::jthread writer_;
 };
 
 }  // namespace exeat::gateway

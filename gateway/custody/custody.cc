@@ -52,7 +52,6 @@ void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
   log_.configure(config->audit.log);
   const std::scoped_lock lock(mutex_);
   if (std::exchange(config_, config)) return;
-  bodies_.start();
   tender_ = start_thread("exeat-keeper", std::bind_front(&Custody::keep_tending, this));
   if (copier_) {
     copying_ = start_thread("exeat-copier", std::bind_front(&Custody::keep_copying, this));
@@ -62,7 +61,6 @@ void Custody::configure(const std::shared_ptr<const config::Snapshot>& config,
 void Custody::stop_writing() {
   tender_ = {};
   copying_ = {};
-  bodies_.stop();
 }
 
 void Custody::stop_shipping() {

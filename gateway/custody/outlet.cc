@@ -20,32 +20,6 @@ namespace {
 
 using Type = config::Sink::Type;
 
-// All that a courier asks for is the password of an outbound proxy.
-class VaultReader final : public KeyHolder {
- public:
-  explicit VaultReader(vault::Vault& vault) : vault_(vault) {}
-
-  void unseal(std::vector<SecretRef> secrets, Reply<std::vector<SecretVersions>> reply) override {
-    reply(read(secrets));
-  }
-  void lease(Order /*order*/, Reply<void> reply) override { reply(fail("a sink mints no token")); }
-  void doubt(SecretRef /*lease*/) override {}
-  void certify(Host /*host*/, std::string /*public_key*/,
-               Reply<std::vector<std::string>> reply) override {
-    reply(fail("a sink signs no certificate"));
-  }
-
- private:
-  Result<std::vector<SecretVersions>> read(const std::vector<SecretRef>& secrets) const {
-    std::vector<SecretVersions> all;
-    all.reserve(secrets.size());
-    for (const SecretRef& secret : secrets) all.push_back(EXEAT_TRY(vault_.unseal(secret)));
-    return all;
-  }
-
-  vault::Vault& vault_;
-};
-
 // "-" is syslog's word for none.
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> buffer{};
@@ -87,13 +61,13 @@ Result<UniqueFd> file_with(std::string_view bytes) {
 }  // namespace
 
 Outlet::Outlet(const config::Sink& sink, vault::Vault& vault)
-    : sink_(sink), vault_(vault), keys_(std::make_unique<VaultReader>(vault)) {}
+    : sink_(sink), vault_(vault), courier_(vault) {}
 
 Outlet::~Outlet() = default;
 
 void Outlet::configure(std::shared_ptr<const config::Snapshot> config,
                        std::shared_ptr<const tls::OriginTrust> trust) {
-  if (sink_.url) courier_.configure(*keys_, std::move(config), std::move(trust));
+  if (sink_.url) courier_.configure(std::move(config), std::move(trust));
 }
 
 Result<uint64_t> Outlet::deliver(std::span<const std::string> lines,

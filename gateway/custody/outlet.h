@@ -43,7 +43,6 @@ class Outlet : Pinned {
 
   const config::Sink& sink_;
   vault::Vault& vault_;
-  std::unique_ptr<KeyHolder> keys_;
   LoopCourier courier_;
   Duration retry_after_{};
 };

@@ -47,7 +47,7 @@ void ClientConnection::enter(std::shared_ptr<const Standing> standing) {
 
 // For a transparent listener, where the address that was dialled may say where it goes.
 void ClientConnection::follow_address() {
-  const bool is_launched = door_->identity == Door::Identity::kLaunched;
+  const bool is_launched = door_->identity == Door::Identity::kNamespace;
   const std::optional<SocketAddress> dialled =
       (is_launched ? local_address : address_before_nat)(transport_.fd());
   if (is_launched && (!dialled || dialled == door_->address)) return abort();

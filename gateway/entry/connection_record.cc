@@ -26,7 +26,7 @@ void record_connection(ExchangeServices& services, const std::shared_ptr<const S
     write(masked_host_name(inspector, host));
   };
   if (auto keyring = services.keyrings.find(*standing)) return mask_and_write(keyring);
-  services.keyrings.load(*standing, mask_and_write);
+  services.keyrings.load(standing, mask_and_write);
 }
 
 }  // namespace exeat::gateway

@@ -15,15 +15,15 @@ struct Door {
   enum class Identity : uint8_t {
     kToken,
     kSourceAddress,
-    kListener,  // All who come are one sandbox, registered under the unspecified address.
-    kLaunched,  // The listener is inside its namespace.
+    kListener,   // All who come are one sandbox, registered under the unspecified address.
+    kNamespace,  // The listener is inside the namespace of a launched one.
   };
 
   // Whether clients know that they talk to a proxy.
   bool is_proxy = false;
   Identity identity = Identity::kToken;
   SocketAddress address;
-  // For kLaunched.
+  // For kNamespace.
   std::string sandbox_key;
   // Connections from these begin with a PROXY header.
   std::vector<IpRange> balancers;
@@ -31,6 +31,21 @@ struct Door {
   // one.
   std::shared_ptr<const tls::Interceptor> tls;
   std::shared_ptr<const tls::Leaf> leaf;
+};
+
+// A door as plain values. `tls` and `leaf` are made from the last three.
+struct DoorPlan {
+  bool is_proxy = false;
+  Door::Identity identity = Door::Identity::kToken;
+  SocketAddress address;
+  std::string sandbox_key;
+  std::vector<IpRange> balancers;
+  bool is_secure = false;
+  // PEM. Either may be empty.
+  Secret key_pair;
+  std::string client_roots;
+
+  Result<Door> build() const;
 };
 
 }  // namespace exeat::gateway

@@ -40,7 +40,7 @@ void check_with(const Reception& reception, const Jwt& jwt, const IssuerKeys::Ke
   };
   if (reception.roster.find(verified->key)) return answer();
   reception.services.registrar.enrol_claimed(
-      *verified, [&loop = reception.services.loop, answer] { loop.post(answer); });
+      jwt.token(), [&loop = reception.services.loop, answer] { loop.post(answer); });
 }
 
 }  // namespace

@@ -89,13 +89,16 @@ bool Capture::charge(uint64_t buffer_limit) {
                      buffer_limit);
 }
 
-std::optional<Capture::Body> Capture::body(policy::Capture part) const {
-  const Copy& copy = part == policy::Capture::kRequest ? request_ : response_;
+KeptBodies Capture::bodies() const {
+  return {id_, sandbox_->id, sandbox_->name, sandbox_->user, body_of(request_), body_of(response_)};
+}
+
+std::optional<KeptBody> Capture::body_of(const Copy& copy) const {
   if (copy.bytes == 0) return std::nullopt;
   const auto decoders = inspect::decoders_for(copy.coding);
   const auto of_messages = inspect::decoders_for(copy.message_coding);
   // What cannot be read cannot be masked.
-  if (!decoders || !of_messages || of_messages->size() > 1) return Body{.bytes = copy.bytes};
+  if (!decoders || !of_messages || of_messages->size() > 1) return KeptBody{.bytes = copy.bytes};
 
   bool is_whole = copy.has_ended && copy.bytes == copy.start.size();
   std::string text = copy.start;
@@ -105,7 +108,7 @@ std::optional<Capture::Body> Capture::body(policy::Capture part) const {
   if (!of_messages->empty()) {
     text = unpacked_messages(of_messages->front(), text, limit_ + kMarginBytes, is_whole);
   }
-  return Body{mask_(text).substr(0, limit_), copy.bytes, is_whole && text.size() <= limit_};
+  return KeptBody{mask_(text).substr(0, limit_), copy.bytes, is_whole && text.size() <= limit_};
 }
 
 }  // namespace exeat::gateway

@@ -7,6 +7,7 @@
 
 #include "base/http_message.h"
 #include "base/pinned.h"
+#include "gateway/exchange/kept_bodies.h"
 #include "gateway/identity/sandbox.h"
 #include "policy/capture.h"
 
@@ -19,20 +20,8 @@ class Capture : Pinned {
   // Hides what any detector matches. It may be called on any thread.
   using Mask = std::function<std::string(std::string_view)>;
 
-  // What is kept of one body.
-  struct Body {
-    // Decoded and masked.
-    std::string text;
-    // As it passed.
-    uint64_t bytes = 0;
-    bool is_whole = false;
-  };
-
   Capture(std::shared_ptr<const Sandbox> sandbox, std::string id, policy::Capture wanted,
           size_t limit);
-
-  const Sandbox& sandbox() const { return *sandbox_; }
-  const std::string& id() const { return id_; }
 
   // `part` is kRequest or kResponse, here and below.
   void add(policy::Capture part, std::string_view bytes);
@@ -46,10 +35,10 @@ class Capture : Pinned {
   bool charge(uint64_t buffer_limit);
 
   bool is_empty() const { return request_.bytes + response_.bytes == 0; }
-  // Once the exchange is over, and before body().
+  // Once the exchange is over, and before bodies().
   void mask_with(Mask mask) { mask_ = std::move(mask); }
-  // Absent if there was none. It takes time, so it is not for a loop.
-  std::optional<Body> body(policy::Capture part) const;
+  // It takes time, so it is not for a loop.
+  KeptBodies bodies() const;
 
  private:
   struct Copy {
@@ -60,6 +49,7 @@ class Capture : Pinned {
     bool has_ended = false;
   };
 
+  std::optional<KeptBody> body_of(const Copy& copy) const;
   Copy& copy_of(policy::Capture part) {
     return part == policy::Capture::kRequest ? request_ : response_;
   }

@@ -132,6 +132,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   void adopt_config();
   void await_keyring();
   void on_unlocked(const Keyrings::Loaded& loaded);
+  void refuse_unscanned(const Approach& approach);
   void judge(std::shared_ptr<const Keyring> keyring, const Approach& approach,
              std::optional<Denial> denial);
   Passage::Verdict check_standing();

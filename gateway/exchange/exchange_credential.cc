@@ -76,7 +76,7 @@ void Exchange::borrow(WallTime asked, uint8_t orders) {
     if ((*loaded)->plan()->profile == self->standing_->profile) self->passage_->scan_with(*loaded);
     self->borrow(asked, orders + 1);
   };
-  services_.keyrings.lease(*standing_, std::move(**order), resume);
+  services_.keyrings.lease(standing_, std::move(**order), resume);
 }
 
 void Exchange::use_grant() {
@@ -123,8 +123,8 @@ void Exchange::doubt_lease() {
 void Exchange::renew_keyring(const std::set<SecretRef>* changed) {
   if (stage_ == Stage::kUnlocking || stage_ >= Stage::kDraining) return;
   if (changed != nullptr && !passage_->keyring().plan()->needs_any(*changed)) return;
-  services_.keyrings.load(*standing_, [handle = handles_.handle(), profile = standing_->profile](
-                                          const Keyrings::Loaded& loaded) {
+  services_.keyrings.load(standing_, [handle = handles_.handle(), profile = standing_->profile](
+                                         const Keyrings::Loaded& loaded) {
     Exchange* const self = handle.get();
     if (self == nullptr || self->standing_->profile != profile) return;
     if (!loaded) return self->cut(vault_unreadable(loaded.error()));

@@ -113,7 +113,9 @@ bool Exchange::ask_for_marks() {
 
 void Exchange::await_marks(Marks marks, const Cause& cause) {
   if (!withheld_) withheld_ = std::make_unique<WithheldAnswer>();
-  const auto resume = [handle = handles_.handle()](const Result<>& marked) {
+  const auto resume = [handle = handles_.handle(), sandbox = standing_->sandbox,
+                       marks](const Result<>& marked) {
+    if (marked) sandbox->settle(marks);
     if (Exchange* const exchange = handle.get()) exchange->on_marked(marked);
   };
   services_.registrar.mark(sandbox().id, marks, cause,

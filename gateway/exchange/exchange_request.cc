@@ -21,6 +21,7 @@ void Exchange::unlock(const Approach& approach, std::optional<Denial> denial) {
   if (auto keyring = services_.keyrings.find(*standing_)) {
     return judge(std::move(keyring), approach, std::move(denial));
   }
+  if (!standing_->end_reason_at(wall_now()).empty()) return refuse_unscanned(approach);
   early_ = std::make_unique<Early>(Early{approach, std::move(denial)});
   client_->set_paused(true);
   await_keyring();
@@ -35,7 +36,7 @@ void Exchange::adopt_config() {
 }
 
 void Exchange::await_keyring() {
-  services_.keyrings.load(*standing_, [handle = handles_.handle()](const Keyrings::Loaded& loaded) {
+  services_.keyrings.load(standing_, [handle = handles_.handle()](const Keyrings::Loaded& loaded) {
     if (Exchange* const exchange = handle.get()) exchange->on_unlocked(loaded);
   });
 }
@@ -46,11 +47,21 @@ void Exchange::on_unlocked(const Keyrings::Loaded& loaded) {
     return await_keyring();
   }
   const std::unique_ptr<Early> early = std::move(early_);
+  if (!loaded && !standing_->end_reason_at(wall_now()).empty())
+    return refuse_unscanned(early->approach);
   if (!loaded) return refuse(vault_unreadable(loaded.error()));
   judge(*loaded, early->approach, std::move(early->denial));
   if (!early->data.empty()) on_request_data(early->data.view());
   if (early->trailers) on_request_end(*early->trailers);
   on_progress();
+}
+
+// For a sandbox that has ended, and so is lent no secrets to scan for.
+void Exchange::refuse_unscanned(const Approach& approach) {
+  Passage& passage = passage_.emplace(profile_, Keyrings::empty_for(*standing_), trail_);
+  static_cast<void>(passage.locate(head_, approach));
+  trail_.shorten_unscanned(profile_->rules);
+  refuse(check_standing().error());
 }
 
 void Exchange::judge(std::shared_ptr<const Keyring> keyring, const Approach& approach,
@@ -96,7 +107,7 @@ Passage::Verdict Exchange::check_standing() {
 // A client may hold on to a made-up address for good. Only now is its name known to hold no secret.
 void Exchange::keep_name() const {
   const bool is_new = sandbox().names.make_lasting(passage_->target().authority.host);
-  if (is_new) services_.registrar.save_names(sandbox().key);
+  if (is_new) services_.registrar.save_names(sandbox().id);
 }
 
 // The body has to be seen before the origin is asked, so the origin cannot be the one to invite it.
@@ -169,7 +180,7 @@ void Exchange::record() {
 }
 
 void Exchange::on_recorded(bool written) {
-  if (!written || !services_.recorder.syncs_always()) return on_durable(written);
+  if (!written || !services_.config->audit.log.syncs_always) return on_durable(written);
   services_.recorder.when_synced([handle = handles_.handle()](bool synced) {
     if (Exchange* const exchange = handle.get()) exchange->on_durable(synced);
   });

@@ -69,7 +69,7 @@ std::string rules_of(const Standing& standing) {
 
 std::vector<std::string> limits_of(const config::Profile& profile, const Sandbox& sandbox) {
   std::vector<std::string> limits;
-  for (const QuotaUse& use : quota_uses(profile, sandbox)) {
+  for (const QuotaUse& use : quota_uses(profile, sandbox.budgets)) {
     limits.push_back(fmt::format(R"({{"limit":{},"of":{},"used":{}}})",
                                  json_string(use.quota->text), json_string(use.owner), use.used));
   }

@@ -10,14 +10,14 @@ constexpr size_t kMaxOwedBytes = size_t{4} << 20U;
 
 }  // namespace
 
-Recorder::Recorder(EventLoop& loop, audit::Log& log, std::function<void()> on_unavailable)
-    : log_(log),
+Recorder::Recorder(EventLoop& loop, Journal& journal, std::function<void()> on_unavailable)
+    : journal_(journal),
       on_unavailable_(std::move(on_unavailable)),
       commit_(loop, EventLoop::Phase::kRecord, [this] { commit(); }),
       tick_(loop, [this] {
         tick_.start(kTick);
         settle();
-        if (!log_.healthy()) on_unavailable_();
+        if (!journal_.append({})) on_unavailable_();
       }) {
   tick_.start(kTick);
   return_address_->loop = &loop;
@@ -29,7 +29,7 @@ Recorder::~Recorder() {
 }
 
 void Recorder::when_synced(std::function<void(bool)> reply) {
-  log_.when_synced([address = return_address_, reply = std::move(reply)](bool synced) {
+  journal_.when_synced([address = return_address_, reply = std::move(reply)](bool synced) {
     const std::scoped_lock lock(address->mutex);
     if (address->loop != nullptr) address->loop->post([reply, synced] { reply(synced); });
   });
@@ -72,7 +72,6 @@ void Recorder::commit() {
   if (!written) keep_for_later();
   batch_.clear();
   if (std::exchange(failing_, !written) != failing_) {
-    log_.note_writer_behind(failing_);
     report(written ? "the audit log can be written again; traffic resumes"
                    : "traffic is stopped: " + written.error().message);
   }
@@ -82,12 +81,12 @@ void Recorder::commit() {
 
 Result<> Recorder::write() {
   if (!owed_.empty()) {
-    EXEAT_TRY(log_.append_without_waiting(owed_));
+    EXEAT_TRY(journal_.append(owed_));
     owed_ = {};
     if (lost_bytes_ > 0) batch_.add("gap").number("lost_bytes", std::exchange(lost_bytes_, 0));
   }
   if (batch_.empty()) return {};
-  return log_.append_without_waiting(batch_);
+  return journal_.append(batch_);
 }
 
 void Recorder::keep_for_later() {

@@ -1,15 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "audit/log.h"
+#include "audit/batch.h"
 #include "gateway/exchange/denial_budget.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/net/event_loop.h"
 
 namespace exeat::gateway {
+
+// The audit log, as one worker sees it.
+class Journal : Pinned {
+ public:
+  virtual ~Journal() = default;
+
+  // As Log::append_without_waiting. An empty batch fails while the log is not healthy.
+  virtual Result<> append(const audit::Batch& batch) = 0;
+  // As Log's. It replies on any thread.
+  virtual void when_synced(std::function<void(bool synced)> reply) = 0;
+};
 
 // Gathers one worker's audit records, and writes them once a turn, before anything is sent.
 class Recorder : Pinned {
@@ -23,7 +36,7 @@ class Recorder : Pinned {
   };
 
   // `on_unavailable` is called for as long as the log cannot be written, at least once a second.
-  Recorder(EventLoop& loop, audit::Log& log, std::function<void()> on_unavailable);
+  Recorder(EventLoop& loop, Journal& journal, std::function<void()> on_unavailable);
   ~Recorder();
 
   // Begins a record about `sandbox`, which may be null.
@@ -32,7 +45,6 @@ class Recorder : Pinned {
   std::optional<audit::Record> add_denial(std::string_view type, const Sandbox* sandbox);
   // Says, in this turn, whether what has been added is in the log.
   void notify(Waiter& waiter);
-  bool syncs_always() const { return log_.syncs_always(); }
   // Says, in a later turn, whether all that is in the log is on disk too.
   void when_synced(std::function<void(bool synced)> reply);
 
@@ -40,7 +52,7 @@ class Recorder : Pinned {
   void settle();
 
  private:
-  // The log's thread may answer after the loop has gone.
+  // The journal may answer after the loop has gone.
   struct ReturnAddress {
     std::mutex mutex;
     EventLoop* loop = nullptr;
@@ -50,7 +62,7 @@ class Recorder : Pinned {
   Result<> write();
   void keep_for_later();
 
-  audit::Log& log_;
+  Journal& journal_;
   std::shared_ptr<ReturnAddress> return_address_ = std::make_shared<ReturnAddress>();
   std::function<void()> on_unavailable_;
   audit::Batch batch_;

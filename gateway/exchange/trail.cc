@@ -102,6 +102,16 @@ void Trail::describe(const RequestHead& head, const Target* target,
   port = target->authority.port;
 }
 
+void Trail::shorten_unscanned(const policy::RuleSet& rules) {
+  const bool is_named = std::ranges::any_of(rules.rules(), [this](const policy::Rule& each) {
+    return each.pattern.site.host.base().text() == host;
+  });
+  for (std::string* const text : {&method, &host, &path}) {
+    if (text->size() < inspect::kMinSecretBytes || (text == &host && is_named)) continue;
+    text->replace(inspect::kMinSecretBytes - 1, text->size(), "...");
+  }
+}
+
 void Trail::note(const policy::Acts& asked, const inspect::Inspector& inspector) {
   act_count = asked.size();
   for (const policy::Act& act : std::span(asked).first(std::min(act_count, kMaxRecordedActs))) {

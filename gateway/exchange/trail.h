@@ -30,6 +30,8 @@ std::string masked_act(const inspect::Inspector& inspector, const policy::Act& a
 struct Trail {
   // Notes the method and path, and the host if there is a target.
   void describe(const RequestHead& head, const Target* target, const inspect::Inspector& inspector);
+  // Cuts those to less than a secret takes, but for a host that a rule names in full.
+  void shorten_unscanned(const policy::RuleSet& rules);
   // Notes what the body asks for.
   void note(const policy::Acts& asked, const inspect::Inspector& inspector);
   // The first such finding; else null.

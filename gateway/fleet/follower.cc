@@ -19,7 +19,7 @@ constexpr Duration kTimeBetweenCleanUps = 1min;
 
 Follower::Follower(Parts parts)
     : parts_(std::move(parts)), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  parts_.gate.open_until(Instant::min());
+  parts_.open_gate_until(Instant::min());
 }
 
 Result<> Follower::start(store::MemberRow self) {
@@ -120,7 +120,7 @@ Result<> Follower::beat(int64_t applied, Instant began) {
     next_beat_ = {};
   } else {
     next_beat_ = began + (kBeatInterval / 2);
-    parts_.gate.open_until(began + self.grace);
+    parts_.open_gate_until(began + self.grace);
   }
   return {};
 }

@@ -33,7 +33,8 @@ class Follower : Pinned {
     EventLoop& loop;
     Seat seat;
     std::unique_ptr<store::Subscription> subscription;
-    Gate& gate;
+    const Gate& gate;
+    std::function<void(Instant)> open_gate_until;
     audit::Log& log;
     // Runs on the control thread. After a failure it is given the same again.
     std::function<Result<>(const Tidings&)> act;

@@ -150,6 +150,16 @@ bool Budgets::take_spending(const std::string& sandbox_id, std::vector<store::Sp
   return spent.size() > before;
 }
 
+std::vector<store::BudgetRow> Budgets::rows(const std::string& sandbox_id) const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<store::BudgetRow> all;
+  if (!books_) return all;
+  for (const auto& [name, account] : books_->accounts) {
+    all.push_back({sandbox_id, name, account.began, static_cast<int64_t>(account.used)});
+  }
+  return all;
+}
+
 void Budgets::put_back(const store::BudgetRow& row) {
   const std::scoped_lock lock(mutex_);
   Account& account = books().accounts[row.account];

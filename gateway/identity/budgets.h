@@ -48,10 +48,11 @@ class Budgets : Pinned {
   void restore(const store::BudgetRow& row);
   // Adds what has been used since the last call, and returns whether there was any.
   bool take_spending(const std::string& sandbox_id, std::vector<store::Spending>& spent);
+  std::vector<store::BudgetRow> rows(const std::string& sandbox_id) const;
   // For what could not be stored.
   void put_back(const store::BudgetRow& row);
 
-  // Whether the control thread knows that there may be something to take.
+  // Whether it is known that there may be something to take.
   std::atomic<bool> is_watched = false;
 
  private:

@@ -10,7 +10,6 @@
 #include "base/pinned.h"
 #include "config/issuer.h"
 #include "gateway/identity/key_set.h"
-#include "vault/broker/broker.h"
 
 namespace exeat::gateway {
 
@@ -20,8 +19,11 @@ class IssuerKeys : Pinned {
  public:
   using Keys = Result<std::shared_ptr<const KeySet>>;
 
-  // The broker must have stopped before this goes.
-  explicit IssuerKeys(vault::Broker& broker) : broker_(broker) {}
+  // Gives the key set of the issuer with this `iss`, on any thread, but not once this has gone.
+  using Fetch =
+      std::function<void(const std::string& issuer, std::function<void(Result<std::string>)>)>;
+
+  explicit IssuerKeys(Fetch fetch) : fetch_(std::move(fetch)) {}
 
   // Absent if they must be fetched first. Then, and only then, `later` is called, on any thread.
   std::optional<Keys> find(const config::Issuer& issuer, std::string_view key_id,
@@ -35,15 +37,13 @@ class IssuerKeys : Pinned {
     Instant fresh_until;
     // Of the latest fetch, if that failed.
     std::optional<Error> failure;
-    Instant next_fetch;
     bool is_fetching = false;
     std::vector<std::function<void(const Keys&)>> waiting;
   };
 
-  bool start_fetch(const config::Issuer& issuer, Entry& entry);
   void settle(Entry& entry, Duration cache, const Keys& fetched);
 
-  vault::Broker& broker_;
+  Fetch fetch_;
   std::mutex mutex_;
   // By where the keys come from, so that a reload which changes that starts afresh.
   std::map<std::string, Entry> entries_;

@@ -19,6 +19,7 @@ class Jwt {
   static Result<Jwt> parse(std::string_view token, std::shared_ptr<const config::Snapshot> config);
 
   const config::Issuer& issuer() const { return *issuer_; }
+  const std::string& token() const { return token_; }
   const std::string& key_id() const { return key_id_; }
 
   Result<Claims> verify(const KeySet& keys, WallTime now) const;

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "base/ip_address.h"
 #include "base/result.h"
 #include "gateway/identity/cause.h"
-#include "gateway/identity/claims.h"
 #include "gateway/identity/petition.h"
 #include "policy/marks.h"
 
@@ -14,12 +14,14 @@ namespace exeat::gateway {
 
 struct Sandbox;
 
-// What workers ask of the registry, which belongs to the control thread. Any thread may call.
+// What workers ask of the registry, which is in the key holder. Any thread may call.
 struct Registrar {
-  // Registers the sandbox with this address_key(), and then calls back on any thread.
-  std::function<void(const std::string& key, std::function<void()> done)> enrol;
+  // Registers the sandbox with the address_key() of these, and then calls back on any thread.
+  std::function<void(const SocketAddress& listener, const IpAddress& source,
+                     std::function<void()> done)>
+      enrol;
   // The same for the sandbox that a verified JWT names.
-  std::function<void(const Claims& claims, std::function<void()> done)> enrol_claimed;
+  std::function<void(const std::string& token, std::function<void()> done)> enrol_claimed;
   // Stores one use of a grant, and then calls back on any thread with the grant's id. That is empty
   // if none is open.
   std::function<void(const std::string& id, const std::string& credential,
@@ -27,15 +29,15 @@ struct Registrar {
       spend;
   // For a sandbox whose budgets were not `is_watched`, when a request under a quota begins.
   std::function<void(std::shared_ptr<const Sandbox>)> watch_budgets;
-  // Stores the name book of the sandbox with this key.
-  std::function<void(const std::string& key)> save_names;
+  // Stores the name book of the sandbox with this id.
+  std::function<void(const std::string& id)> save_names;
   // Gives the sandbox with this id those of the marks that it lacks, and then calls back on any
-  // thread. Success means that they are all among its settled_marks.
+  // thread. Success means that they are all settled.
   std::function<void(const std::string& id, policy::Marks marks, const Cause& cause,
                      std::function<void(const Result<>&)> done)>
       mark;
   std::function<void(const std::string& id, const Cause& cause)> revoke;
-  // Calls back on any thread, unless the petition is withdrawn first. `why` is a literal.
+  // Calls back on any thread, unless the petition is withdrawn first.
   std::function<void(Petition petition, std::function<void(const Ruling&)> done)> ask;
   std::function<void(const std::string& id, std::string_view why)> withdraw;
   // Calls back on any thread, once the control thread has finished what it is doing now.

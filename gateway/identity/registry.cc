@@ -7,7 +7,6 @@
 #include "base/diagnostics.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "config/amendments.h"
 #include "gateway/identity/names.h"
 #include "gateway/identity/stored_additions.h"
 
@@ -16,39 +15,11 @@ namespace {
 
 using ProfilePointer = std::shared_ptr<const config::Profile>;
 
-// A sandbox that is known by its address has whichever profile its listener has now.
-Result<std::string> listener_profile(const config::Snapshot& config, std::string_view key) {
-  for (const config::Listener& listener : config.listeners) {
-    if (listener.address == listener_in(key) && !listener.profile.empty()) return listener.profile;
-  }
-  return fail("its listener is no longer in the config");
-}
-
-// And one that a JWT names has whichever its claim chooses now.
-Result<std::string> claimed_profile(const config::Snapshot& config, const store::SandboxRow& row) {
-  const config::Issuer* const issuer = config.issuer(issuer_in(row.identity));
-  if (issuer != nullptr && issuer->profiles.contains(row.profile_claim)) {
-    return issuer->profiles.at(row.profile_claim);
-  }
-  return fail("its issuer no longer gives it a profile");
-}
-
 // Adds those that the entry lacks, and returns whether there were any.
 bool take_marks(const std::vector<store::MarkRow>& rows, Registry::Entry& entry) {
-  Standing& standing = entry.standing;
-  const policy::Marks before = standing.marks;
-  std::array<Cause, policy::kMarks.size()> causes;
-  if (standing.mark_causes) causes = *standing.mark_causes;
-  for (const policy::Mark mark : policy::kMarks) {
-    const auto stored = std::ranges::find(rows, name_of(mark), &store::MarkRow::mark);
-    if (stored == rows.end() || before.has(mark)) continue;
-    standing.marks |= policy::Marks(mark);
-    causes[static_cast<size_t>(mark)] = {stored->cause, stored->request};
-    entry.row.marks.push_back(*stored);
-  }
-  if (before.has_all(standing.marks)) return false;
-  standing.mark_causes = std::make_shared<const decltype(causes)>(std::move(causes));
-  return true;
+  const std::vector<store::MarkRow> taken = entry.terms.take_marks(rows);
+  entry.row.marks.insert(entry.row.marks.end(), taken.begin(), taken.end());
+  return !taken.empty();
 }
 
 std::string with_tail_of(const std::string& name, std::string_view id) {
@@ -70,16 +41,24 @@ std::vector<store::MarkRow> mark_rows(policy::Marks marks, const Cause& cause) {
   return rows;
 }
 
-std::string secret_owner(std::string_view sandbox_id) {
-  return fmt::format("sandbox:{}", sandbox_id);
+std::string_view Registry::Entry::end_reason_at(WallTime now) const {
+  if (!terms.end_reason.empty()) return terms.end_reason;
+  return row.expires && *row.expires <= now ? "expired" : "";
+}
+
+Card Registry::Entry::card() const {
+  Card card{row, terms.grants, settled_marks};
+  card.row.end_reason = terms.end_reason;
+  card.row.labels.clear();
+  return card;
 }
 
 Registry::Registry(store::Store& store, std::shared_ptr<const config::Snapshot> config)
-    : store_(store), config_(std::move(config)) {}
+    : store_(store), profiles_(std::move(config)) {}
 
 Result<> Registry::load() {
-  added_rules_ = EXEAT_TRY(store_.rules());
-  note_who_has_rules();
+  added_rules() = EXEAT_TRY(store_.rules());
+  profiles_.note_rules(true);
   std::vector<store::SandboxRow> rows = EXEAT_TRY(store_.sandboxes());
   for (store::SandboxRow& row : rows) merge(std::move(row));
   return {};
@@ -95,8 +74,8 @@ Registry::Entry* Registry::merge(store::SandboxRow row) {
     ProfilePointer profile = profile_or_none(row);
     Entry& entry = insert(std::move(row), std::move(profile));
     // Whoever gave it the second mark may still be waiting for a third gateway to be bound.
-    if (store_.fleet() != nullptr && entry.standing.marks.has_both()) {
-      entry.standing.sandbox->settled_marks = policy::Marks();
+    if (store_.fleet() != nullptr && entry.terms.marks.has_both()) {
+      entry.settled_marks = {};
     }
     return &entry;
   }
@@ -105,66 +84,33 @@ Registry::Entry* Registry::merge(store::SandboxRow row) {
   const bool has_just_ended = row.ended && !entry.row.ended;
   if (has_just_ended) {
     entry.row.ended = row.ended;
-    entry.standing.end_reason = entry.row.end_reason = row.end_reason;
+    entry.terms.end_reason = entry.row.end_reason = row.end_reason;
   }
-  entry.standing.sandbox->names.restore(entry.row.names = std::move(row.names));
-  return has_new_marks || has_just_ended ? &entry : nullptr;
-}
-
-void Registry::note_who_has_rules() {
-  with_own_rules_.clear();
-  for (const store::RuleRow& rule : added_rules_) with_own_rules_.insert(rule.sandbox);
+  const bool has_new_names = std::exchange(entry.row.names, row.names) != row.names;
+  return has_new_marks || has_just_ended || has_new_names ? &entry : nullptr;
 }
 
 void Registry::reconfigure(std::shared_ptr<const config::Snapshot> config) {
-  config_ = std::move(config);
+  profiles_.reconfigure(std::move(config));
   amend();
 }
 
-std::vector<Standing> Registry::amend(const std::string& id) {
-  std::vector<Standing> changed;
-  if (id.empty()) amended_.clear();
-  note_who_has_rules();
+void Registry::amend(const std::string& id) {
+  profiles_.note_rules(id.empty());
   const auto [first, last] =
       id.empty() ? std::pair(by_id_.begin(), by_id_.end()) : by_id_.equal_range(id);
   for (auto each = first; each != last; ++each) {
-    Entry& entry = each->second;
-    const ProfilePointer profile = profile_or_none(entry.row);
-    if (std::exchange(entry.standing.profile, profile) != profile) {
-      changed.push_back(entry.standing);
-    }
+    each->second.terms.profile = profile_or_none(each->second.row);
   }
-  return changed;
-}
-
-Result<ProfilePointer> Registry::resolve_profile(store::SandboxRow& row) {
-  if (row.kind == kByAddress) row.profile = EXEAT_TRY(listener_profile(*config_, row.identity));
-  if (row.kind == kByJwt) row.profile = EXEAT_TRY(claimed_profile(*config_, row));
-  ProfilePointer profile = EXEAT_TRY(config_->profile(row.profile));
-  if (row.user.empty() && profile->without_user) profile = profile->without_user;
-  const config::Additions additions = EXEAT_TRY(decode_additions(row.additions));
-  if (!additions.empty()) {
-    profile =
-        EXEAT_TRY(config::extend(*profile, additions, secret_owner(row.id), config_->credentials));
-  }
-  const auto amended = [&] {
-    return config::amend(profile, added_rules_, row.id, config_->credentials, wall_now());
-  };
-  if (!additions.empty() || with_own_rules_.contains(row.id)) return amended();
-  ProfilePointer& shared = amended_[profile.get()];
-  if (!shared) shared = amended();
-  return shared;
 }
 
 ProfilePointer Registry::profile_or_none(store::SandboxRow& row) {
-  Result<ProfilePointer> profile = resolve_profile(row);
+  Result<ProfilePointer> profile = profiles_.resolve(row);
   if (profile) return *profile;
   if (!row.ended && !is_unasked(row)) {
     report(fmt::format("sandbox {} can reach nothing: {}", row.name, profile.error().message));
   }
-  const ProfilePointer fallback = *config_->profile(config::kDefaultProfile);
-  return std::make_shared<const config::Profile>(
-      config::Profile{.name = row.profile, .detectors = fallback->detectors});
+  return profiles_.none_for(row);
 }
 
 Result<Registry::Draft> Registry::draft(store::SandboxRow row, const config::Additions& additions) {
@@ -177,7 +123,7 @@ Result<Registry::Draft> Registry::draft(store::SandboxRow row, const config::Add
   if (chooses_name) row.name = random_sandbox_name();
   if (chooses_name && by_name_.contains(row.name)) row.name = with_tail_of(row.name, row.id);
   row.additions = encode_additions(additions);
-  ProfilePointer profile = EXEAT_TRY(resolve_profile(row));
+  ProfilePointer profile = EXEAT_TRY(profiles_.resolve(row));
   return Draft{std::move(row), std::move(profile), chooses_name};
 }
 
@@ -211,33 +157,26 @@ Result<Registry::Entry*> Registry::add_alone(Draft draft) {
 }
 
 Registry::Entry& Registry::insert(store::SandboxRow row, ProfilePointer profile) {
-  auto sandbox = std::make_shared<Sandbox>();
-  sandbox->id = row.id;
-  sandbox->name = row.name;
-  sandbox->user = row.user;
-  sandbox->profile_claim = row.profile_claim;
-  sandbox->key = row.kind == kLaunched ? row.id : row.identity;
-  if (row.kind == kByToken) std::string().swap(row.identity);  // Only the key is looked at.
-  sandbox->expires = row.expires;
-  sandbox->names.restore(row.names);
-
-  Entry& entry = by_id_[sandbox->id];
-  // Erased first, or the map would go on pointing at the name of the sandbox before.
-  by_name_.erase(sandbox->name);
-  by_key_.erase(sandbox->key);
-  by_name_[sandbox->name] = by_key_[sandbox->key] = &entry;
-  unasked_ += is_unasked(row) ? 1 : 0;
-  entry.standing = {std::move(sandbox), std::move(profile), row.end_reason};
   const std::vector<store::MarkRow> marks = std::exchange(row.marks, {});
+  auto node = by_id_.extract(by_id_.try_emplace({}).first);
+  Entry& entry = node.mapped();
   entry.row = std::move(row);
+  node.key() = entry.row.id;
+  by_id_.insert(std::move(node));
+  // Erased first, or the map would go on pointing at the name of the sandbox before.
+  by_name_.erase(entry.row.name);
+  by_key_.erase(key_of(entry.row));
+  by_name_[entry.row.name] = by_key_[key_of(entry.row)] = &entry;
+  unasked_ += is_unasked(entry.row) ? 1 : 0;
+  entry.terms = {std::move(profile), entry.row.end_reason};
   take_marks(marks, entry);
   // No worker knows the sandbox yet, so none can know it without its marks.
-  entry.standing.sandbox->settled_marks = entry.standing.marks;
+  entry.settled_marks = entry.terms.marks;
   return entry;
 }
 
 Result<> Registry::mark(Entry& entry, policy::Marks marks, const Cause& cause) {
-  const policy::Marks before = entry.standing.marks;
+  const policy::Marks before = entry.terms.marks;
   if (before.has_all(marks)) return {};
   const std::vector<store::MarkRow> added = mark_rows(marks, cause);
   const std::vector<store::MarkRow> all = EXEAT_TRY(store_.add_marks(entry.row.id, added));
@@ -253,15 +192,15 @@ Result<bool> Registry::end(Entry& entry, std::string_view reason) {
   store::SandboxRow& row = entry.row;
   if (!row.ended) {
     row.ended = wall_now();
-    entry.standing.end_reason = row.end_reason = reason;
+    entry.terms.end_reason = row.end_reason = reason;
   }
   Result<bool> was_first = store_.end_sandbox(row.id, *row.ended, row.end_reason);
   entry.has_unsaved_end = !was_first.ok();
   return was_first;
 }
 
-Result<> Registry::save_names(Entry& entry) {
-  entry.row.names = entry.standing.sandbox->names.save();
+Result<> Registry::save_names(Entry& entry, std::string names) {
+  entry.row.names = std::move(names);
   return store_.put_names(entry.row.id, entry.row.names);
 }
 
@@ -272,17 +211,14 @@ Result<> Registry::remove(Entry& entry) {
 }
 
 void Registry::forget(Entry& entry) {
-  const std::shared_ptr<const Sandbox> sandbox = entry.standing.sandbox;
-  for (const auto& [index, key] : {std::pair(&by_name_, std::string_view(sandbox->name)),
-                                   std::pair(&by_key_, std::string_view(sandbox->key))}) {
+  for (const auto& [index, key] : {std::pair(&by_name_, std::string_view(entry.row.name)),
+                                   std::pair(&by_key_, std::string_view(key_of(entry.row)))}) {
     const auto found = index->find(key);
     if (found != index->end() && found->second == &entry) index->erase(found);
   }
   unasked_ -= is_unasked(entry.row) ? 1 : 0;
-  by_id_.erase(sandbox->id);
-  if (!with_own_rules_.contains(sandbox->id)) return;
-  std::erase_if(added_rules_,
-                [&](const store::RuleRow& rule) { return rule.sandbox == sandbox->id; });
+  profiles_.forget_rules_of(entry.row.id);
+  by_id_.erase(by_id_.find(entry.row.id));
 }
 
 Result<Registry::Entry*> Registry::find(std::string_view id_or_name) {
@@ -315,7 +251,7 @@ std::vector<Registry::Entry*> Registry::entries_among(const store::Keys& ids) {
 
 bool Registry::is_name_taken(const std::string& name) const {
   const auto found = by_name_.find(name);
-  return found != by_name_.end() && found->second->standing.end_reason_at(wall_now()).empty();
+  return found != by_name_.end() && found->second->end_reason_at(wall_now()).empty();
 }
 
 }  // namespace exeat::gateway

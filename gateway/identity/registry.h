@@ -1,35 +1,17 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "config/additions.h"
+#include "gateway/identity/profile_book.h"
 #include "gateway/identity/sandbox.h"
 #include "store/fleet.h"
 
 namespace exeat::gateway {
-
-// The values of store::SandboxRow::kind.
-constexpr std::string_view kByToken = "token";
-constexpr std::string_view kByAddress = "address";
-constexpr std::string_view kByJwt = "jwt";
-constexpr std::string_view kLaunched = "launched";
-// Booted by a launcher on another host, and known by a token.
-constexpr std::string_view kRemote = "remote";
-
-inline bool is_booted(const store::SandboxRow& row) {
-  return row.kind == kLaunched || row.kind == kRemote;
-}
-inline bool is_unasked(const store::SandboxRow& row) {
-  return row.kind == kByAddress || row.kind == kByJwt;
-}
-
-// The owner, in the vault, of the secrets that came with one run.
-std::string secret_owner(std::string_view sandbox_id);
 
 std::vector<store::MarkRow> mark_rows(policy::Marks marks, const Cause& cause);
 
@@ -38,10 +20,16 @@ class Registry : Pinned {
  public:
   struct Entry {
     store::SandboxRow row;
-    Standing standing;
+    Terms terms;
+    // As Sandbox's.
+    policy::Marks settled_marks;
     // What is in force here, and yet to be recorded or stored.
     policy::Marks unrecorded_marks;
     bool has_unsaved_end = false;
+
+    // As `terms.end_reason`, but does not wait for the sweep to see an expiry.
+    std::string_view end_reason_at(WallTime now) const;
+    Card card() const;
   };
 
   // A sandbox that is not stored yet.
@@ -54,14 +42,14 @@ class Registry : Pinned {
   Registry(store::Store& store, std::shared_ptr<const config::Snapshot> config);
 
   Result<> load();
-  const config::Snapshot& config() const { return *config_; }
+  const config::Snapshot& config() const { return profiles_.config(); }
   // Gives each sandbox its profile from the new config.
   void reconfigure(std::shared_ptr<const config::Snapshot> config);
 
   // Oldest first. After a change to them, or when one expires, call amend().
-  std::vector<store::RuleRow>& added_rules() { return added_rules_; }
-  // Gives a sandbox, or with no id each one, its profile anew. Returns what workers need.
-  std::vector<Standing> amend(const std::string& id = {});
+  std::vector<store::RuleRow>& added_rules() { return profiles_.added_rules(); }
+  // Gives a sandbox, or with no id each one, its profile anew.
+  void amend(const std::string& id = {});
 
   // Checks a row, and fills in the id, the time and, if it is empty, the name.
   Result<Draft> draft(store::SandboxRow row, const config::Additions& additions);
@@ -72,7 +60,7 @@ class Registry : Pinned {
   Result<> mark(Entry& entry, policy::Marks marks, const Cause& cause);
   // The entry has ended even if that could not be stored. False if another gateway was first.
   Result<bool> end(Entry& entry, std::string_view reason);
-  Result<> save_names(Entry& entry);
+  Result<> save_names(Entry& entry, std::string names);
   // The entry is gone even if that could not be stored. The second is for one that another gateway
   // has removed.
   Result<> remove(Entry& entry);
@@ -97,18 +85,12 @@ class Registry : Pinned {
  private:
   Result<Entry*> add_alone(Draft draft);
   Entry& insert(store::SandboxRow row, std::shared_ptr<const config::Profile> profile);
-  Result<std::shared_ptr<const config::Profile>> resolve_profile(store::SandboxRow& row);
   std::shared_ptr<const config::Profile> profile_or_none(store::SandboxRow& row);
   bool is_name_taken(const std::string& name) const;
-  void note_who_has_rules();
 
   store::Store& store_;
-  std::shared_ptr<const config::Snapshot> config_;
-  std::vector<store::RuleRow> added_rules_;
-  // From the config's profiles, so that sandboxes with no rules of their own still share one.
-  std::map<const config::Profile*, std::shared_ptr<const config::Profile>> amended_;
-  std::set<std::string, std::less<>> with_own_rules_;
-  // Each key points into its entry's sandbox.
+  ProfileBook profiles_;
+  // Each key points into its entry's row.
   std::map<std::string_view, Entry> by_id_;
   std::unordered_map<std::string_view, Entry*> by_name_;
   std::unordered_map<std::string_view, Entry*> by_key_;

@@ -3,32 +3,24 @@
 namespace exeat::gateway {
 
 std::shared_ptr<const Standing> Roster::find(std::string_view key) const {
-  const auto found = places_.find(key);
-  if (found == places_.end()) return nullptr;
-  Place& place = found->second;
-  if (place.own == nullptr) {
-    auto own = std::make_shared<Standing>(*place.standing);
-    place.own = own.get();
-    place.standing = std::move(own);
-  }
-  return place.standing;
+  if (const auto found = met_.find(key); found != met_.end()) return found->second;
+  const std::shared_ptr<const Standing> shared = look_up_(key);
+  if (!shared) return nullptr;
+  return met_[shared->sandbox->key] = std::make_shared<Standing>(*shared);
 }
 
 const Standing* Roster::peek(std::string_view key) const {
-  const auto found = places_.find(key);
-  return found != places_.end() ? found->second.standing.get() : nullptr;
+  const auto found = met_.find(key);
+  return found != met_.end() ? found->second.get() : nullptr;
 }
 
-void Roster::update(const std::shared_ptr<const Standing>& standing) {
-  const std::string_view key = standing->sandbox->key;
-  const auto found = places_.find(key);
-  if (found == places_.end() || found->second.standing->sandbox != standing->sandbox) {
-    places_.erase(key);
-    places_[key] = {standing};
-  } else if (found->second.own != nullptr) {
-    *found->second.own = *standing;
+void Roster::update(const Standing& standing) {
+  const auto found = met_.find(standing.sandbox->key);
+  if (found == met_.end()) return;
+  if (found->second->sandbox == standing.sandbox) {
+    *found->second = standing;
   } else {
-    found->second.standing = standing;
+    met_.erase(found);  // Another sandbox has its key now.
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <unordered_map>
@@ -8,27 +9,26 @@
 
 namespace exeat::gateway {
 
-// One worker's view of the registry, so that identifying a sandbox takes no lock. Workers share a
-// standing until its sandbox shows up, so one that is only registered costs each of them little.
+// The sandboxes that one worker has met, so that knowing one again takes no lock.
 class Roster {
  public:
+  // Null if there is no such sandbox.
+  using LookUp = std::function<std::shared_ptr<const Standing>(std::string_view key)>;
+
+  explicit Roster(LookUp look_up) : look_up_(std::move(look_up)) {}
+
   // Null if unknown. Whoever keeps the pointer sees later updates through it.
   std::shared_ptr<const Standing> find(std::string_view key) const;
-  // Null if unknown. Valid until the next change.
+  // Null unless it has been met. Valid until the next change.
   const Standing* peek(std::string_view key) const;
 
-  void update(const std::shared_ptr<const Standing>& standing);
-  void forget(std::string_view key) { places_.erase(key); }
+  void update(const Standing& standing);
+  void forget(std::string_view key) { met_.erase(key); }
 
  private:
-  struct Place {
-    std::shared_ptr<const Standing> standing;
-    // The same, once it is a copy of our own.
-    Standing* own = nullptr;
-  };
-
+  LookUp look_up_;
   // Each key points into its sandbox.
-  mutable std::unordered_map<std::string_view, Place> places_;
+  mutable std::unordered_map<std::string_view, std::shared_ptr<Standing>> met_;
 };
 
 }  // namespace exeat::gateway

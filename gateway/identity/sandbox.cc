@@ -19,23 +19,19 @@ bool Charge::set(uint64_t amount, uint64_t limit) {
   return true;
 }
 
+void Sandbox::settle(policy::Marks marks) const {
+  policy::Marks before = settled_marks;
+  while (!settled_marks.compare_exchange_weak(before, before | marks)) {
+  }
+}
+
 std::string_view Standing::end_reason_at(WallTime now) const {
   if (!end_reason.empty()) return end_reason;
   if (sandbox->is_condemned) return "revoked";
   return sandbox->expires && *sandbox->expires <= now ? "expired" : "";
 }
 
-const Grant* Standing::open_grant(std::string_view credential, WallTime now) const {
-  const Grant* best = nullptr;
-  for (const Grant& grant : grants) {
-    const bool is_over = grant.uses == 0 || (grant.expires && *grant.expires <= now);
-    if (grant.credential != credential || is_over) continue;
-    if (best == nullptr || (best->uses && !grant.uses)) best = &grant;
-  }
-  return best;
-}
-
-std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Sandbox& sandbox) {
+std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Budgets& budgets) {
   constexpr size_t kMost = 100;
   const WallTime now = wall_now();
   std::vector<QuotaUse> uses;
@@ -46,7 +42,7 @@ std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Sandbox& 
       return;
     }
     for (const policy::Quota& quota : quotas->each) {
-      uses.push_back({&quota, quotas->owner, sandbox.budgets.used(quota, now)});
+      uses.push_back({&quota, quotas->owner, budgets.used(quota, now)});
     }
   };
   add(profile.limits.quotas);

@@ -12,9 +12,9 @@
 #include "base/ip_address.h"
 #include "config/snapshot.h"
 #include "gateway/identity/budgets.h"
-#include "gateway/identity/cause.h"
 #include "gateway/identity/latest_denials.h"
 #include "gateway/identity/name_book.h"
+#include "gateway/identity/terms.h"
 
 namespace exeat::gateway {
 
@@ -45,14 +45,14 @@ class Charge : Pinned {
   uint64_t amount_ = 0;
 };
 
-// What never changes about a sandbox, and what it has done. All threads share one.
+// What never changes about a sandbox, and what it has done. All workers share one.
 struct Sandbox {
   std::string id;
   std::string name;
   std::string user;
   // For one that a JWT names: the value of the claim that chose its profile.
   std::string profile_claim;
-  // What its traffic is recognised by: a token_key(), an address_key(), a claim_key(), or its id.
+  // See key_of().
   std::string key;
   std::optional<WallTime> expires;
   mutable Usage usage;
@@ -62,41 +62,19 @@ struct Sandbox {
   // The marks that are stored, recorded and in force on every worker of every gateway. One worker's
   // Standing can be ahead of the others', so only this says that an answer may be released.
   mutable std::atomic<policy::Marks> settled_marks;
-  // Set by the worker that finds cause to revoke it, so that no request slips out while the control
-  // thread does so.
+  // Set by the worker that finds cause to revoke it, so that no request slips out while the key
+  // holder does so.
   mutable std::atomic<bool> is_condemned = false;
+
+  void settle(policy::Marks marks) const;
 };
 
-// Leave to use a credential that needs it.
-struct Grant {
-  std::string id;
-  std::string credential;
-  std::optional<WallTime> expires;
-  // How many are left, if they are counted. With none, it only keeps its streams open.
-  std::optional<int64_t> uses;
-};
-
-// What a sandbox may do now. Each worker has a copy, which the registry keeps up to date.
-struct Standing {
+// Each worker has a copy for each sandbox that it has met, which is kept up to date.
+struct Standing : Terms {
   std::shared_ptr<const Sandbox> sandbox;
-  // Never null: a profile that has left the config is replaced by one without rules.
-  std::shared_ptr<const config::Profile> profile;
-  // Empty while it is active.
-  std::string end_reason;
-  policy::Marks marks;
-  // In the order of policy::kMarks. Null without any.
-  std::shared_ptr<const std::array<Cause, policy::kMarks.size()>> mark_causes;
 
-  std::vector<Grant> grants;
-
-  // One that a new request can go under, uncounted if there is such a one; else null.
-  const Grant* open_grant(std::string_view credential, WallTime now) const;
   // As `end_reason`, but does not wait for the registry to learn of an expiry or a condemnation.
   std::string_view end_reason_at(WallTime now) const;
-  // Of one that it has.
-  const Cause& cause_of(policy::Mark mark) const {
-    return (*mark_causes)[static_cast<size_t>(mark)];
-  }
 };
 
 // It points into a profile.
@@ -106,7 +84,7 @@ struct QuotaUse {
   uint64_t used;
 };
 // Of the profile's quotas, and the first hundred of its rules'.
-std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Sandbox& sandbox);
+std::vector<QuotaUse> quota_uses(const config::Profile& profile, const Budgets& budgets);
 
 // A digest, so that neither the store nor the timing of a look-up gives a token away.
 std::string token_key(std::string_view token);

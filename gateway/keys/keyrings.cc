@@ -14,6 +14,10 @@ Keyrings::Loaded make_keyring(const std::shared_ptr<const Plan>& plan,
   return std::make_shared<const Keyring>(plan, std::move(*secrets));
 }
 
+std::shared_ptr<const Plan> plan_for(const Standing& standing) {
+  return std::make_shared<const Plan>(standing, standing.sandbox->user, standing.sandbox->id);
+}
+
 }  // namespace
 
 Keyrings::Keyrings(EventLoop& loop, KeyHolder& holder)
@@ -22,7 +26,8 @@ Keyrings::Keyrings(EventLoop& loop, KeyHolder& holder)
 }
 
 Keyrings::Key Keyrings::key_of(const Standing& standing) {
-  return {standing.profile.get(), Plan::user_of(standing), Plan::sandbox_of(standing)};
+  return {standing.profile.get(), Plan::user_for(standing, standing.sandbox->user),
+          Plan::sandbox_for(standing, standing.sandbox->id)};
 }
 
 std::shared_ptr<const Keyring> Keyrings::find(const Standing& standing) {
@@ -36,39 +41,61 @@ Keyrings::Entry& Keyrings::entry_for(const Standing& standing) {
   if (const auto found = entries_.find(key_of(standing)); found != entries_.end()) {
     return found->second;
   }
-  const auto plan = std::make_shared<const Plan>(standing);
+  const auto plan = plan_for(standing);
   return entries_[{plan->profile.get(), plan->user, plan->sandbox}] = {.plan = plan};
 }
 
-void Keyrings::load(const Standing& standing, Reply reply) {
-  load(entry_for(standing), std::move(reply));
+std::shared_ptr<const Keyring> Keyrings::empty_for(const Standing& standing) {
+  const auto plan = plan_for(standing);
+  return std::make_shared<const Keyring>(plan, std::vector<SecretVersions>(plan->needs.size()));
 }
 
-void Keyrings::load(Entry& entry, Reply reply) {
-  entry.waiting.push_back(std::move(reply));
+void Keyrings::load(const Borrower& borrower, Reply reply) {
+  load(entry_for(*borrower), {borrower, std::move(reply)});
+}
+
+void Keyrings::load(Entry& entry, Waiter waiter) {
+  entry.waiting.push_back(std::move(waiter));
   if (entry.waiting.size() == 1) ask(entry);
 }
 
+// In the name of the first who waits.
 void Keyrings::ask(Entry& entry) {
   entry.is_stale = false;
-  const auto receive = [this, &entry](const Loaded& loaded) {
-    if (entry.is_stale) return ask(entry);
-    if (loaded) entry.keyring = *loaded;
-    for (const Reply& reply : std::exchange(entry.waiting, {})) reply(loaded);
-  };
-  holder_.unseal(
-      {entry.plan->needs.begin(), entry.plan->needs.end()},
-      [this, receive, plan = entry.plan](Result<std::vector<SecretVersions>> secrets) {
-        loop_.post([receive, loaded = make_keyring(plan, std::move(secrets))] { receive(loaded); });
-      });
+  holder_.unseal(entry.waiting.front().borrower->sandbox->id,
+                 {entry.plan->needs.begin(), entry.plan->needs.end()},
+                 [this, &entry, plan = entry.plan](Result<std::vector<SecretVersions>> secrets) {
+                   loop_.post([this, &entry, loaded = make_keyring(plan, std::move(secrets))] {
+                     receive(entry, loaded);
+                   });
+                 });
 }
 
-void Keyrings::lease(const Standing& standing, Order order, Reply reply) {
-  Entry& entry = entry_for(standing);
+void Keyrings::receive(Entry& entry, const Loaded& loaded) {
+  const auto has_moved_on = [&entry](const Waiter& waiter) {
+    return waiter.borrower->profile != entry.plan->profile ||
+           !waiter.borrower->end_reason_at(wall_now()).empty();
+  };
+  std::vector<Waiter> answered;
+  if (!loaded && has_moved_on(entry.waiting.front())) {
+    // That refusal says nothing about the others who share the plan.
+    for (Waiter& waiter : std::exchange(entry.waiting, {})) {
+      (has_moved_on(waiter) ? answered : entry.waiting).push_back(std::move(waiter));
+    }
+  } else if (!entry.is_stale) {
+    if (loaded) entry.keyring = *loaded;
+    answered.swap(entry.waiting);
+  }
+  if (!entry.waiting.empty()) ask(entry);
+  for (const Waiter& waiter : answered) waiter.reply(loaded);
+}
+
+void Keyrings::lease(const Borrower& borrower, Order order, Reply reply) {
+  Entry& entry = entry_for(*borrower);
   const SecretRef lease = order.lease;
-  std::vector<Reply>& replies = entry.leasing[lease];
-  replies.push_back(std::move(reply));
-  if (replies.size() > 1) return;
+  std::vector<Waiter>& waiters = entry.leasing[lease];
+  waiters.push_back({borrower, std::move(reply)});
+  if (waiters.size() > 1) return;
   holder_.lease(std::move(order), [this, &entry, lease](const Result<>& leased) {
     loop_.post([this, &entry, lease, leased] { on_leased(entry, lease, leased); });
   });
@@ -78,11 +105,11 @@ void Keyrings::lease(const Standing& standing, Order order, Reply reply) {
 void Keyrings::on_leased(Entry& entry, const SecretRef& lease, const Result<>& leased) {
   const auto asked = entry.leasing.extract(lease);
   if (leased) entry.is_stale = true;
-  for (Reply& reply : asked.mapped()) {
+  for (Waiter& waiter : asked.mapped()) {
     if (!leased) {
-      reply(leased.error());
+      waiter.reply(leased.error());
     } else {
-      load(entry, std::move(reply));
+      load(entry, std::move(waiter));
     }
   }
 }

@@ -16,19 +16,23 @@
 namespace exeat::gateway {
 
 // The keyrings that one worker has borrowed from the key holder, each when it was first needed.
-// It must outlive the key holder's thread.
+// It must outlive the key holder's replies.
 class Keyrings : Pinned {
  public:
   using Loaded = Result<std::shared_ptr<const Keyring>>;
+  // From the roster, so that it shows what happens during a wait.
+  using Borrower = std::shared_ptr<const Standing>;
   using Reply = std::function<void(const Loaded&)>;
 
   Keyrings(EventLoop& loop, KeyHolder& holder);
 
   // Null unless it is at hand.
   std::shared_ptr<const Keyring> find(const Standing& standing);
+  // It holds no secret, for a sandbox that has ended and so is lent none.
+  static std::shared_ptr<const Keyring> empty_for(const Standing& standing);
   // Both reply in a later turn. The second has the lease renewed first, if it needs that.
-  void load(const Standing& standing, Reply reply);
-  void lease(const Standing& standing, Order order, Reply reply);
+  void load(const Borrower& borrower, Reply reply);
+  void lease(const Borrower& borrower, Order order, Reply reply);
   void doubt(const SecretRef& lease) { holder_.doubt(lease); }
 
   // After these, nothing that was unsealed before is handed out again.
@@ -40,13 +44,18 @@ class Keyrings : Pinned {
   // The views point into the entry's plan.
   using Key = std::tuple<const config::Profile*, std::string_view, std::string_view>;
 
+  struct Waiter {
+    Borrower borrower;
+    Reply reply;
+  };
+
   struct Entry {
     bool is_awaited() const { return !waiting.empty() || !leasing.empty(); }
 
     std::shared_ptr<const Plan> plan;
     std::shared_ptr<const Keyring> keyring;
-    std::vector<Reply> waiting;
-    std::map<SecretRef, std::vector<Reply>> leasing;
+    std::vector<Waiter> waiting;
+    std::map<SecretRef, std::vector<Waiter>> leasing;
     // Whether what is being unsealed may be out of date.
     bool is_stale = false;
     bool was_used = true;
@@ -56,8 +65,9 @@ class Keyrings : Pinned {
   static Key key_of(const Standing& standing);
   // It stays for as long as it is awaited.
   Entry& entry_for(const Standing& standing);
-  void load(Entry& entry, Reply reply);
+  void load(Entry& entry, Waiter waiter);
   void ask(Entry& entry);
+  void receive(Entry& entry, const Loaded& loaded);
   void on_leased(Entry& entry, const SecretRef& lease, const Result<>& leased);
   Entries::iterator drop(Entries::iterator entry);
   void drop_if(const std::function<bool(Entry&)>& is_due);

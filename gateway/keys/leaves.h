@@ -14,7 +14,7 @@ namespace exeat::gateway {
 
 // One worker's certificates for the hosts that it stands in for. A sandbox has one signed at a
 // time, so one that asks for endless names delays only itself. This must outlive the key holder's
-// thread.
+// replies.
 class Leaves : Pinned {
  public:
   using Issued = Result<std::shared_ptr<const tls::Leaf>>;

@@ -30,15 +30,20 @@ Loan loan_for(const policy::Credential& credential, const Plan& plan) {
   return loan;
 }
 
+SecretRef place_of(const SecretRef& secret, const config::Profile& profile) {
+  return profile.cookbook->source_of(secret) != nullptr ? vault::fetched(secret) : secret;
+}
+
 }  // namespace
 
-Plan::Plan(const Standing& standing)
-    : profile(standing.profile), user(user_of(standing)), sandbox(sandbox_of(standing)) {
+Plan::Plan(const Terms& terms, std::string_view its_user, std::string_view its_id)
+    : profile(terms.profile), user(user_for(terms, its_user)), sandbox(sandbox_for(terms, its_id)) {
   for (const auto& credential : profile->credentials) {
     const Loan& loan = loans.emplace_back(loan_for(*credential, *this));
     if (!loan.key.name.empty()) needs.insert(loan.key);
     for (const SecretRef& secret : loan.secrets) {
-      needs.insert(profile->cookbook->source_of(secret) ? vault::fetched(secret) : secret);
+      const bool mints = credential->recipe && credential->recipe->mints();
+      if (!mints || secret == loan.certificate) needs.insert(place_of(secret, *profile));
     }
   }
   for (const config::Canary& canary : profile->canaries) {
@@ -46,12 +51,18 @@ Plan::Plan(const Standing& standing)
   }
 }
 
-std::string_view Plan::user_of(const Standing& standing) {
-  return standing.profile->has_personal_secrets ? standing.sandbox->user : std::string_view();
+std::string_view Plan::user_for(const Terms& terms, std::string_view user) {
+  return terms.profile->has_personal_secrets ? user : std::string_view();
 }
 
-std::string_view Plan::sandbox_of(const Standing& standing) {
-  return standing.profile->has_tokens_for_each_sandbox ? standing.sandbox->id : std::string_view();
+std::string_view Plan::sandbox_for(const Terms& terms, std::string_view id) {
+  return terms.profile->has_tokens_for_each_sandbox ? id : std::string_view();
+}
+
+void Plan::add_what_is_not_lent() {
+  for (const Loan& loan : loans) {
+    for (const SecretRef& secret : loan.secrets) needs.insert(place_of(secret, *profile));
+  }
 }
 
 bool Plan::needs_any(const std::set<SecretRef>& secrets) const {

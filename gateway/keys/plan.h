@@ -7,7 +7,7 @@
 
 #include "base/key_holder.h"
 #include "config/snapshot.h"
-#include "gateway/identity/sandbox.h"
+#include "gateway/identity/terms.h"
 #include "policy/credential.h"
 
 namespace exeat::gateway {
@@ -29,12 +29,14 @@ struct Loan {
 // All that one sandbox could use, and so all that its traffic is scanned for. Sandboxes that cannot
 // differ in that share a plan.
 struct Plan {
-  explicit Plan(const Standing& standing);
+  Plan(const Terms& terms, std::string_view its_user, std::string_view its_id);
 
   // Each is empty unless the profile makes it matter.
-  static std::string_view user_of(const Standing& standing);
-  static std::string_view sandbox_of(const Standing& standing);
+  static std::string_view user_for(const Terms& terms, std::string_view user);
+  static std::string_view sandbox_for(const Terms& terms, std::string_view id);
 
+  // Adds to `needs` what its tokens are minted from. Only the key holder ever has that.
+  void add_what_is_not_lent();
   bool needs_any(const std::set<SecretRef>& secrets) const;
 
   std::shared_ptr<const config::Profile> profile;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/handle.h"
 #include "base/ip_address.h"
 #include "base/result.h"
 #include "gateway/net/event_loop.h"
@@ -21,8 +22,16 @@ class Resolver : Pinned {
   using Answer = Result<std::vector<IpAddress>>;
   using Reply = std::function<void(const Answer&)>;
 
-  // No servers means the system's.
-  Resolver(EventLoop& loop, const std::vector<SocketAddress>& servers);
+  // For a process that can open no file. It replies on any thread, with none for an unknown name.
+  using HostsFile = std::function<void(const std::string& name,
+                                       std::function<void(std::vector<IpAddress>)> reply)>;
+
+  // What another process needs for those two arguments.
+  static std::vector<SocketAddress> system_servers();
+  static std::vector<IpAddress> in_hosts_file(const std::string& name);
+
+  // No servers means the system's, and so does no hosts file.
+  Resolver(EventLoop& loop, const std::vector<SocketAddress>& servers, HostsFile hosts_file = {});
   ~Resolver();
 
   // `reply` may be called before this returns, and is dropped if the resolver goes first.
@@ -36,17 +45,20 @@ class Resolver : Pinned {
     std::vector<Reply> replies;
   };
 
+  void query(const std::string& name);
   void watch_socket(int fd, bool readable, bool writable);
   void process(int readable_fd, int writable_fd);
   void schedule_timeout();
   void finish(const std::string& name, const Answer& answer);
 
   EventLoop& loop_;
+  HostsFile hosts_file_;
   ares_channeldata* channel_ = nullptr;
   int setup_status_ = 0;
   std::map<int, Watch> watches_;
   std::map<std::string, Lookup> lookups_;
   Timer timeout_;
+  HandleSource<Resolver> handles_{*this};
 };
 
 }  // namespace exeat::gateway

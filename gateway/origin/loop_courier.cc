@@ -7,8 +7,8 @@
 
 namespace exeat::gateway {
 
-LoopCourier::LoopCourier()
-    : trips_(loop_), pours_(loop_), closing_(loop_, [this] {
+LoopCourier::LoopCourier(vault::Vault& vault)
+    : vault_(vault), trips_(loop_), pours_(loop_), closing_(loop_, [this] {
         constexpr std::string_view kCause = "was cut short by the gateway's end";
         network_.reset();
         for (Trip* const trip : trips_.members()) trip->give_up(kCause);
@@ -21,10 +21,13 @@ LoopCourier::~LoopCourier() {
   loop_.delete_retired();
 }
 
-void LoopCourier::configure(KeyHolder& keys, std::shared_ptr<const config::Snapshot> config,
+void LoopCourier::configure(std::shared_ptr<const config::Snapshot> config,
                             std::shared_ptr<const tls::OriginTrust> trust) {
-  loop_.post([this, &keys, config = std::move(config), trust = std::move(trust)] {
-    network_ = std::make_shared<Network>(loop_, keys, config, trust);
+  loop_.post([this, config = std::move(config), trust = std::move(trust)] {
+    const auto password = [this](const std::string& secret, const auto& reply) {
+      reply(vault_.unseal({secret}));
+    };
+    network_ = std::make_shared<Network>(loop_, password, config, trust);
   });
   if (!thread_.joinable()) thread_ = std::thread([this] { loop_.run(); });
 }

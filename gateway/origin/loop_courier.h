@@ -7,6 +7,7 @@
 #include "gateway/net/event_loop.h"
 #include "gateway/net/owned_set.h"
 #include "gateway/origin/route.h"
+#include "vault/vault.h"
 
 namespace exeat::gateway {
 
@@ -18,11 +19,11 @@ class Trip;
 // of its own, and must outlive every caller.
 class LoopCourier final : public Courier {
  public:
-  LoopCourier();
+  explicit LoopCourier(vault::Vault& vault);
   ~LoopCourier() override;
 
-  // Until the first, every call fails. `keys` must have stopped before this goes.
-  void configure(KeyHolder& keys, std::shared_ptr<const config::Snapshot> config,
+  // Until the first, every call fails.
+  void configure(std::shared_ptr<const config::Snapshot> config,
                  std::shared_ptr<const tls::OriginTrust> trust);
   // After `grace`, fails the calls that are left, and all later ones.
   void close(Duration grace);
@@ -35,6 +36,7 @@ class LoopCourier final : public Courier {
   template <typename T, typename Errand, typename Order>
   Result<T> wait_for(OwnedSet<Errand>& errands, const Order& order);
 
+  vault::Vault& vault_;
   EventLoop loop_;
   // Used only on the thread.
   std::shared_ptr<Network> network_;

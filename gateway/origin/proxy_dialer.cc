@@ -35,19 +35,19 @@ ProxyDialer::ProxyDialer(Network& network, const config::OutboundProxy& proxy, c
 // For each connection, so that a changed password is used at once.
 void ProxyDialer::fetch_password() {
   if (proxy_.secret.empty()) return find_proxy();
-  using Unsealed = Result<std::vector<SecretVersions>>;
-  network_.keys.unseal({{.name = proxy_.secret}}, [&loop = network_.loop,
-                                                   handle = handles_.handle()](Unsealed unsealed) {
-    loop.post([handle, shared = std::make_shared<Unsealed>(std::move(unsealed))] {
-      if (ProxyDialer* const dialer = handle.get()) dialer->on_password(*shared);
-    });
-  });
+  using Unsealed = Result<SecretVersions>;
+  network_.proxy_password(
+      proxy_.secret, [&loop = network_.loop, handle = handles_.handle()](Unsealed unsealed) {
+        loop.post([handle, shared = std::make_shared<Unsealed>(std::move(unsealed))] {
+          if (ProxyDialer* const dialer = handle.get()) dialer->on_password(*shared);
+        });
+      });
 }
 
-void ProxyDialer::on_password(const Result<std::vector<SecretVersions>>& unsealed) {
+void ProxyDialer::on_password(const Result<SecretVersions>& unsealed) {
   if (!unsealed) return finish(vault_unreadable(unsealed.error()));
-  if (unsealed->front().empty()) return finish(secret_missing({proxy_.secret}));
-  const Secret pair = Secret::join({proxy_.user, ":", unsealed->front().front().value.reveal()});
+  if (unsealed->empty()) return finish(secret_missing({proxy_.secret}));
+  const Secret pair = Secret::join({proxy_.user, ":", unsealed->front().value.reveal()});
   authorization_ = Secret::join({"Proxy-Authorization: Basic ", to_base64(pair).reveal(), "\r\n"});
   find_proxy();
 }

@@ -22,7 +22,7 @@ class ProxyDialer : Pinned {
 
  private:
   void fetch_password();
-  void on_password(const Result<std::vector<SecretVersions>>& unsealed);
+  void on_password(const Result<SecretVersions>& unsealed);
   void find_proxy();
   void on_addresses(const Addresses& addresses);
   void send_request(UniqueFd socket);

@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "base/http_message.h"
+#include "base/key_holder.h"
 #include "config/snapshot.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/net/resolver.h"
@@ -36,17 +37,20 @@ struct Route {
 
 // How one worker reaches origins under one config.
 struct Network : Pinned {
-  Network(EventLoop& worker_loop, KeyHolder& key_holder,
+  // Gives the secret that `origins.proxy` names, on any thread.
+  using Password = std::function<void(const std::string& secret, KeyHolder::Reply<SecretVersions>)>;
+
+  Network(EventLoop& worker_loop, Password password,
           std::shared_ptr<const config::Snapshot> snapshot,
-          std::shared_ptr<const tls::OriginTrust> origin_trust)
+          std::shared_ptr<const tls::OriginTrust> origin_trust, Resolver::HostsFile hosts_file = {})
       : loop(worker_loop),
-        keys(key_holder),
+        proxy_password(std::move(password)),
         config(std::move(snapshot)),
         trust(std::move(origin_trust)),
-        resolver(loop, config->origins.resolvers) {}
+        resolver(loop, config->origins.resolvers, std::move(hosts_file)) {}
 
   EventLoop& loop;
-  KeyHolder& keys;
+  Password proxy_password;
   std::shared_ptr<const config::Snapshot> config;
   std::shared_ptr<const tls::OriginTrust> trust;
   Resolver resolver;

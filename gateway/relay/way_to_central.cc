@@ -5,22 +5,9 @@
 namespace exeat::gateway {
 namespace {
 
-class NoKeys final : public KeyHolder {
- public:
-  void unseal(std::vector<SecretRef> /*secrets*/,
-              Reply<std::vector<SecretVersions>> reply) override {
-    reply(none());
-  }
-  void lease(Order /*order*/, Reply<void> reply) override { reply(none()); }
-  void doubt(SecretRef /*lease*/) override {}
-  void certify(Host /*host*/, std::string /*public_key*/,
-               Reply<std::vector<std::string>> reply) override {
-    reply(none());
-  }
-
- private:
-  static Error none() { return fail("a launcher has no vault"); }
-};
+void no_password(const std::string& /*secret*/, const KeyHolder::Reply<SecretVersions>& reply) {
+  reply(fail("a launcher has no vault"));
+}
 
 Result<std::shared_ptr<const tls::ClientIdentity>> identity_of(const config::KeyPair& files) {
   if (files.certificate_file.empty()) return nullptr;
@@ -32,12 +19,12 @@ Result<std::shared_ptr<const tls::ClientIdentity>> identity_of(const config::Key
 
 Result<std::shared_ptr<const WayToCentral>> WayToCentral::open(
     EventLoop& loop, std::shared_ptr<const config::Snapshot> config) {
-  static NoKeys no_keys;
   auto identity = EXEAT_TRY(identity_of(config->central.value().identity));
-  auto trust = EXEAT_TRY(tls::OriginTrust::create(config->origins.extra_roots, {}));
-  return std::make_shared<const WayToCentral>(
-      WayToCentral{std::make_shared<Network>(loop, no_keys, std::move(config), std::move(trust)),
-                   std::move(identity)});
+  auto trust =
+      EXEAT_TRY(tls::OriginTrust::create({config->origins.extra_roots, {}, tls::system_roots()}));
+  return std::make_shared<const WayToCentral>(WayToCentral{
+      std::make_shared<Network>(loop, no_password, std::move(config), std::move(trust)),
+      std::move(identity)});
 }
 
 Route WayToCentral::route_to(const Url& url) {

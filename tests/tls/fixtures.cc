@@ -101,7 +101,7 @@ std::shared_ptr<const Leaf> Gateway::leaf(std::string_view name, WallTime now) c
 
 std::shared_ptr<const OriginTrust> trusting(const std::string& roots_pem) {
   static const std::string kOwnCa = make_identity({.common_name = "Unused"}).pem();
-  return must(OriginTrust::create({roots_pem}, {kOwnCa}));
+  return must(OriginTrust::create({{roots_pem}, {kOwnCa}}));
 }
 
 Stranger::Stranger(SSL_CTX& context) : ssl_(SSL_new(&context)) {

@@ -90,11 +90,12 @@ TEST_CASE_FIXTURE(Fixture, "our own CA vouches for no origin") {
   const Recipe recipe = server_recipe("DNS:a.test");
   const Contains ours("exeat's own CA");
 
-  const auto wide = must(OriginTrust::create({root.pem(), own.pem()}, {own.pem() + root.pem()}));
+  const auto wide = must(OriginTrust::create({{root.pem(), own.pem()}, {own.pem() + root.pem()}}));
   CHECK(verdict(*wide, make_identity(recipe, &own)) == ours);
   CHECK(verdict(*wide, make_identity(recipe, &root)) == "trusted");
-  CHECK(verdict(*must(OriginTrust::create({}, {own.pem()})), make_identity(recipe, &own)) == ours);
-  const auto rotated = must(OriginTrust::create({root.pem()}, {own.pem(), root.pem()}));
+  CHECK(verdict(*must(OriginTrust::create({{}, {own.pem()}})), make_identity(recipe, &own)) ==
+        ours);
+  const auto rotated = must(OriginTrust::create({{root.pem()}, {own.pem(), root.pem()}}));
   CHECK(verdict(*rotated, make_identity(recipe, &root)) == ours);
 
   const Owned<SSL_CTX> context = Stranger::server_context(make_identity(recipe, &below));
@@ -184,7 +185,7 @@ TEST_CASE_FIXTURE(SystemRoots, "the system's roots are those of its bundle and h
   CHECK(system_roots_pem().size() == (bundled.pem() + own.pem() + hashed.pem()).size());
   CHECK(system_roots_pem().find("PRIVATE") == std::string::npos);
 
-  const auto trust = must(OriginTrust::create({}, {own.pem()}));
+  const auto trust = must(OriginTrust::create({{}, {own.pem()}, system_roots()}));
   const Recipe recipe = server_recipe("DNS:a.test");
   CHECK(verdict(*trust, make_identity(recipe, &hashed)) == "trusted");
   CHECK(verdict(*trust, make_identity(recipe, &own)) == Contains("own CA"));

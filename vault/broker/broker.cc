@@ -69,6 +69,15 @@ std::shared_ptr<const Cookbook> Broker::cookbook() {
   return cookbook_;
 }
 
+Result<std::vector<SecretVersions>> Broker::unseal_all(const std::vector<SecretRef>& secrets) {
+  std::vector<SecretVersions> unsealed;
+  for (const SecretRef& secret : secrets) {
+    SecretVersions versions = EXEAT_TRY(unseal(secret));
+    unsealed.push_back(std::move(versions));
+  }
+  return unsealed;
+}
+
 Result<SecretVersions> Broker::unseal(const SecretRef& ref) {
   if (!is_lease(ref)) return vault_.unseal(ref);
   std::unique_lock lock(mutex_);

@@ -54,7 +54,7 @@ class Broker final : Minting::Supplier, Pinned {
   void stop() { errands_.stop(); }
 
   // These three are KeyHolder's. The first blocks on the store; the second may reply at once.
-  Result<SecretVersions> unseal(const SecretRef& ref);
+  Result<std::vector<SecretVersions>> unseal_all(const std::vector<SecretRef>& secrets);
   void lease(const Order& order, Lease::Reply reply);
   void doubt(const SecretRef& lease);
 
@@ -83,6 +83,7 @@ class Broker final : Minting::Supplier, Pinned {
   // broker.cc
   Lease& lease_at(const SecretRef& ref) { return leases_[{ref.owner, ref.name}]; }
   std::shared_ptr<const Cookbook> cookbook();
+  Result<SecretVersions> unseal(const SecretRef& ref);
   Result<std::optional<SecretVersion>> look_up(const SecretRef& secret,
                                                const std::string& sandbox) override;
   void renew(const Order& order, Minting& minting);

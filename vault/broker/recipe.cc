@@ -7,6 +7,11 @@ bool Recipe::is_for_one_sandbox() const {
   return aws != nullptr ? !aws->role.empty() : std::holds_alternative<GithubApp>(provider);
 }
 
+bool Recipe::mints() const {
+  const Aws* const aws = std::get_if<Aws>(&provider);
+  return aws == nullptr || !aws->role.empty();
+}
+
 std::vector<SecretRef> Recipe::inputs(const std::string& user) const {
   const std::string owner = is_personal ? user_owner(user) : "";
   std::vector<SecretRef> secrets;

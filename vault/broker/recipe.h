@@ -87,6 +87,8 @@ struct Recipe {
 
   // Whether each sandbox has tokens of its own.
   bool is_for_one_sandbox() const;
+  // False if the secret is itself what requests carry, or are signed with.
+  bool mints() const;
   // Every secret that a token may be made of, `secret` first.
   std::vector<SecretRef> inputs(const std::string& user) const;
   SecretRef lease_for(const std::string& user, const std::string& sandbox) const;

@@ -31,6 +31,16 @@ class Gateway:
         return self._process
 
     @property
+    def traffic_pid(self) -> int:
+        """`process` is the key holder. This is its child, which has the connections."""
+        pid = self.process.pid
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        [found] = (
+            each for each in children if Path(f"/proc/{each}/comm").read_text() == "exeat-traffic\n"
+        )
+        return int(found)
+
+    @property
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
@@ -103,13 +113,16 @@ class Gateway:
 
     @contextlib.contextmanager
     def limited(self, kind: int, limit: int) -> Iterator[None]:
-        """Lowers one of the process's resource limits for a while."""
+        """Lowers a resource limit of both processes for a while."""
+        pids = (self.process.pid, self.traffic_pid)
         soft, hard = resource.prlimit(self.process.pid, kind)
-        resource.prlimit(self.process.pid, kind, (limit, hard))
+        for pid in pids:
+            resource.prlimit(pid, kind, (limit, hard))
         try:
             yield
         finally:
-            resource.prlimit(self.process.pid, kind, (soft, hard))
+            for pid in pids:
+                resource.prlimit(pid, kind, (soft, hard))
 
     def log_full(self, room: int = 0) -> contextlib.AbstractContextManager[None]:
         """While this lasts the audit log can grow by only `room` bytes, as on a full disk."""
@@ -117,13 +130,15 @@ class Gateway:
         return self.limited(resource.RLIMIT_FSIZE, size + room)
 
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        stats = (text.rpartition(")")[2].split() for text in self._proc_files("stat"))
+        return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
     def peak_memory(self) -> int:
         """Resident, in bytes."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+        return 1024 * sum(int(text.partition("VmHWM:")[2].split()[0]) for text in self._proc_files("status"))
+
+    def _proc_files(self, name: str) -> list[str]:
+        return [Path(f"/proc/{pid}/{name}").read_text() for pid in (self.process.pid, self.traffic_pid)]
 
     def _collect(self) -> None:
         assert self.process.stdout

@@ -17,7 +17,6 @@ class Worker : Pinned {
  public:
   // What all workers are given. Each outlives them, and is safe to use from any thread.
   struct Commons {
-    audit::Log& log;
     CaptureSink& captures;
     const Gate& gate;
     KeyHolder& keys;
@@ -25,11 +24,14 @@ class Worker : Pinned {
     const tls::Interceptor& interceptor;
     size_t max_strangers;
     Registrar registrar;
+    Roster::LookUp look_up;
+    Network::Password proxy_password;
+    Resolver::HostsFile hosts_file;
   };
 
   using Standings = std::span<const std::shared_ptr<const Standing>>;
 
-  explicit Worker(const Commons& commons);
+  Worker(const Commons& commons, std::unique_ptr<Journal> journal);
   ~Worker();
 
   EventLoop& loop() { return loop_; }
@@ -77,7 +79,8 @@ class Worker : Pinned {
   void cut_all(const Denial& denial);
 
   EventLoop loop_;
-  KeyHolder& keys_;
+  const Commons commons_;
+  std::unique_ptr<Journal> journal_;
   Roster roster_;
   Keyrings keyrings_;
   UseBook uses_;

@@ -1,4 +1,4 @@
-#include "gateway/worker.h"
+#include "gateway/traffic/worker.h"
 
 #include <algorithm>
 
@@ -13,11 +13,13 @@ bool takes_away(const Standing& before, const Standing& now) {
 
 }  // namespace
 
-Worker::Worker(const Commons& commons)
-    : keys_(commons.keys),
+Worker::Worker(const Commons& commons, std::unique_ptr<Journal> journal)
+    : commons_(commons),
+      journal_(std::move(journal)),
+      roster_(commons.look_up),
       keyrings_(loop_, commons.keys),
       leaves_(loop_, commons.keys, commons.interceptor),
-      recorder_(loop_, commons.log, [this] { cut_all(audit_unavailable()); }),
+      recorder_(loop_, *journal_, [this] { cut_all(audit_unavailable()); }),
       services_{loop_,      keyrings_,        uses_,        recorder_,        counters_, pools_,
                 exchanges_, commons.captures, commons.gate, commons.registrar},
       reception_{.services = services_,
@@ -35,14 +37,15 @@ Worker::~Worker() { loop_.delete_retired(); }
 
 void Worker::configure(std::shared_ptr<const config::Snapshot> config,
                        std::shared_ptr<const tls::OriginTrust> trust, Standings sandboxes) {
-  pools_.use(std::make_shared<Network>(loop_, keys_, config, std::move(trust)));
+  pools_.use(std::make_shared<Network>(loop_, commons_.proxy_password, config, std::move(trust),
+                                       commons_.hosts_file));
   services_.config = std::move(config);
   keyrings_.forget_all();
   amend(sandboxes);
 }
 
 void Worker::amend(Standings sandboxes) {
-  for (const auto& standing : sandboxes) roster_.update(standing);
+  for (const auto& standing : sandboxes) roster_.update(*standing);
   for (Exchange* const exchange : exchanges_.members()) exchange->review();
   for (Exchange* const exchange : exchanges_.members()) exchange->renew_keyring(nullptr);
 }
@@ -55,7 +58,7 @@ void Worker::update(Standings sandboxes) {
     const bool has_ended = known != nullptr && !standing->end_reason.empty();
     if (has_ended) ended.push_back(standing->sandbox.get());
     may_cut = may_cut || has_ended || (known != nullptr && takes_away(*known, *standing));
-    roster_.update(standing);
+    roster_.update(*standing);
   }
   if (!may_cut) return;
   for (Exchange* const exchange : exchanges_.members()) exchange->review();

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/result.h"
+
+namespace exeat::gateway {
+
+// From now on this thread, and those that it starts, can reach no file, bind no TCP port, and reach
+// no process that is not as confined. It does as much of that as the kernel can.
+Result<> lock_out_of_everything();
+
+}  // namespace exeat::gateway
