@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <utility>
 
 #include "base/spawn.h"
@@ -17,6 +16,16 @@ namespace exeat::admin {
 namespace {
 
 constexpr int kBySignal = 128;
+
+Error cannot_start(const std::string& program, std::errc error) {
+  if (error == std::errc::argument_list_too_long) {
+    return fail(
+        "the arguments are too long for a command line, where each may have 128 KiB; put the text "
+        "in a file");
+  }
+  return fail("cannot start {}: {}; check that file, and ulimit", program,
+              errno_text(static_cast<int>(error)));
+}
 
 }  // namespace
 
@@ -47,7 +56,10 @@ Result<std::unique_ptr<Child>> Child::start(gateway::EventLoop& loop, const Self
   std::vector<std::string> words{self.program};
   if (!self.config_file.empty()) words.push_back("--config=" + self.config_file);
   words.insert(words.end(), arguments.begin(), arguments.end());
-  child->pid_ = EXEAT_TRY(spawn({self.program, std::move(words), self.environment, descriptors}));
+  const Result<pid_t, std::errc> started = Spawner::current().start(
+      {self.program, std::move(words), as_environment(self.environment), descriptors});
+  if (!started) return cannot_start(self.program, started.error());
+  child->pid_ = *started;
 
   for (const Stream stream : {Stream::kOutput, Stream::kErrors, Stream::kReport}) {
     Reader& reader = child->readers_.at(static_cast<size_t>(stream));
@@ -61,7 +73,7 @@ Result<std::unique_ptr<Child>> Child::start(gateway::EventLoop& loop, const Self
 
 Child::~Child() {
   if (pid_ == 0) return;
-  kill(pid_, SIGKILL);
+  Spawner::current().kill(pid_, false);
   reap();
 }
 
@@ -89,10 +101,7 @@ void Child::receive(Stream stream) {
 }
 
 int Child::reap() {
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-  }
-  pid_ = 0;
+  const int status = Spawner::current().reap(std::exchange(pid_, 0));
   return WIFSIGNALED(status) ? kBySignal + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

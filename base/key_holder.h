@@ -36,6 +36,9 @@ struct SecretVersion {
   // With `value`, the three parts of an AWS key.
   std::string key_id;
   Secret session;
+
+  // In place of all else, for a secret that is not lent: what it can be recognised by.
+  std::string imprints;
 };
 
 // Asks for a lease: a token to be minted, or a secret to be fetched from its source.

@@ -2,19 +2,17 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 #include "admin/outpost/outpost.h"
 #include "admin/server.h"
-#include "base/ascii.h"
 #include "base/diagnostics.h"
 #include "cli/access.h"
 #include "cli/commands.h"
 #include "cli/prompt.h"
+#include "gateway/confine/confine.h"
 #include "gateway/gateway.h"
 #include "gateway/net/tuning.h"
-#include "vault/broker/recipe.h"
 
 namespace exeat::cli {
 namespace {
@@ -24,18 +22,6 @@ using gateway::Gateway;
 // Long enough that a script's next `exeat run` finds the gateway still there.
 constexpr std::chrono::seconds kIdleLifetime{5};
 constexpr Duration kNoticeInAFleet{3000};
-
-// The passphrase, and whatever keys the caller had exported, have no business in a process that
-// lives long. Names stay in place, since other threads may be searching them.
-void wipe_environment() {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    std::string_view value = *entry;
-    const std::string_view name = take_until(value, '=');
-    // Reloads need some of these too.
-    const bool is_needed = std::ranges::count(vault::kCommandVariables, name) > 0;
-    if (!is_needed) wipe({*entry + (value.data() - name.data()), value.size()});
-  }
-}
 
 // SIGHUP reloads. SIGTERM and SIGINT drain, and a second one cuts the drain short.
 class Signals : Pinned {
@@ -124,7 +110,7 @@ Result<int> serve_as_outpost(const Context& context, gateway::HomeLock lock, int
   gateway::EventLoop loop;
   const auto config = EXEAT_TRY(load_config(context));
   const auto outpost = EXEAT_TRY(admin::Outpost::open(loop, std::move(lock), config, on_demand));
-  wipe_environment();
+  gateway::wipe_environment();
   const auto stop = [&loop] { loop.stop(); };
   const auto reload = [&outpost] {
     const Result<> reloaded = outpost->reload();
@@ -162,7 +148,7 @@ Result<int> serve(const Context& context, const ServeOptions& options) {
   const auto gateway =
       EXEAT_TRY(Gateway::open(loop, role, std::move(*lock), context.config_file, read_passphrase));
   admin::Self self = admin::Self::of(context.home, context.config_file);
-  wipe_environment();
+  gateway::wipe_environment();
   const auto server = EXEAT_TRY(admin::Server::open(loop, *gateway, std::move(self)));
   const Signals signals(
       loop, signal_fd.get(), [&] { reload_on_signal(*gateway); },

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/version.h"
 #include "config/load.h"
+#include "gateway/confine/confine.h"
 #include "gateway/custody/audit_key.h"
 
 namespace exeat::gateway {
@@ -18,6 +19,13 @@ Result<Listeners> listeners_for(Gateway::Role role, const Listeners& open,
                                 const config::Snapshot& config) {
   if (role != Gateway::Role::kServer) return Listeners();
   return open.prepare(config.listeners);
+}
+
+// Any of them may be a link to another disk.
+std::vector<std::string> folders_to_write(const Home& home, const config::Snapshot& config) {
+  const std::string& key_file = config.master_key.file;
+  return {home.folder, home.audit(), parent_folder(canonical_path(home.vault())),
+          parent_folder(canonical_path(key_file.empty() ? home.master_key() : key_file))};
 }
 
 std::string_view key_that_needs_a_restart(const config::Snapshot& running,
@@ -39,11 +47,18 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
   if (config->central) {
     return fail("a config with `central` is for a home with no vault; set EXEAT_HOME to another");
   }
-  // Now, so that it gets ready while the vault is opened.
+  // The children come before any key, and a key command before the confinement.
+  std::unique_ptr<Runner> runner;
   std::unique_ptr<TrafficProcess> process;
-  if (role != Role::kOffline)
+  if (role != Role::kOffline) {
+    runner = EXEAT_TRY(Runner::fork_off(role == Role::kOnDemand));
     process = EXEAT_TRY(TrafficProcess::start(lock, role == Role::kOnDemand));
+  }
   Keep keep = EXEAT_TRY(Keep::open(std::move(lock), *config, passphrase));
+  if (runner) {
+    Spawner::replace_with(runner.get());
+    EXEAT_TRY(confine_key_holder(folders_to_write(keep.lock.home(), *config)));
+  }
   Listeners listeners = EXEAT_TRY(listeners_for(role, {}, *config));
   // Before anything is read, so that no change falls between the two.
   std::unique_ptr<store::Subscription> subscription;
@@ -56,9 +71,10 @@ Result<std::unique_ptr<Gateway>> Gateway::open(EventLoop& loop, Role role, HomeL
   if (key.is_new) EXEAT_TRY(note_audit_key_used(*keep.vault));
   EXEAT_TRY(write_authority_files(keep.lock.home(), authorities));
 
-  auto gateway = std::make_unique<Gateway>(
-      loop, role,
-      Parts{std::move(config), std::move(keep), std::move(authorities), std::move(log)});
+  auto gateway =
+      std::make_unique<Gateway>(loop, role,
+                                Parts{std::move(config), std::move(keep), std::move(authorities),
+                                      std::move(log), std::move(runner)});
   EXEAT_TRY(gateway->load());
   if (role != Role::kOffline) {
     EXEAT_TRY(gateway->start(std::move(process), std::move(listeners), std::move(subscription)));
@@ -86,6 +102,7 @@ Result<> Gateway::load() {
 Gateway::Gateway(EventLoop& loop, Role role, Parts parts)
     : loop_(loop),
       role_(role),
+      runner_(std::move(parts.runner)),
       config_(std::move(parts.config)),
       keep_(std::move(parts.keep)),
       log_(std::move(parts.log)),

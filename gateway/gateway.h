@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "gateway/confine/runner.h"
 #include "gateway/control/api_tokens.h"
 #include "gateway/control/approvals.h"
 #include "gateway/control/brokerage.h"
@@ -41,9 +42,11 @@ class Gateway : Pinned {
     Keep keep;
     StoredAuthorities authorities;
     std::unique_ptr<audit::Log> log;
+    std::unique_ptr<Runner> runner;
   };
 
-  // A bad config, key or vault, or a busy port, fails before anything on disk has changed.
+  // A bad config, key or vault, or a busy port, fails before anything on disk has changed. Unless
+  // it is offline, it confines this process, which must have one thread.
   static Result<std::unique_ptr<Gateway>> open(EventLoop& loop, Role role, HomeLock lock,
                                                const std::string& config_file,
                                                const vault::PassphraseReader& passphrase);
@@ -132,6 +135,7 @@ class Gateway : Pinned {
 
   EventLoop& loop_;
   Role role_;
+  std::unique_ptr<Runner> runner_;
   std::shared_ptr<const config::Snapshot> config_;
   Keep keep_;
   std::unique_ptr<audit::Log> log_;

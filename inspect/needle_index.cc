@@ -49,24 +49,6 @@ constexpr unsigned first_bit(uint64_t hash) { return hash % 64; }
 constexpr unsigned second_bit(uint64_t hash) { return (hash >> 16) % 64; }
 constexpr bool has_bit(uint64_t word, unsigned bit) { return ((word >> bit) & 1) != 0; }
 
-Span with_shared_characters(Span span, const Needle& needle, std::string_view text) {
-  if (needle.shares_before && span.begin > 0 && is_base64(text[span.begin - 1])) --span.begin;
-  if (needle.shares_after && span.end < text.size() && is_base64(text[span.end])) ++span.end;
-  return span;
-}
-
-// A secret that repeats itself can match at every byte. Joining keeps the list short.
-void add_or_join(const Match& match, std::vector<Match>& matches) {
-  if (!matches.empty() && matches.back().detector == match.detector) {
-    Span& last = matches.back().span;
-    if (match.span.begin < last.end && last.begin < match.span.end) {
-      last = {std::min(last.begin, match.span.begin), std::max(last.end, match.span.end)};
-      return;
-    }
-  }
-  matches.push_back(match);
-}
-
 }  // namespace
 
 NeedleIndex::NeedleIndex(std::vector<Needle> needles) : needles_(std::move(needles)) {
@@ -156,7 +138,7 @@ void NeedleIndex::confirm(std::string_view text, size_t at, bool lower_cased, Fo
       continue;
     }
     ++found.effort;
-    add_or_join({needle.detector, with_shared_characters(span, needle, text)}, found.matches);
+    add_match(span, needle, text, found.matches);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/ascii.h"
 #include "base/encoding.h"
+#include "inspect/alphabet.h"
 
 namespace exeat::inspect {
 namespace {
@@ -79,6 +80,21 @@ void drop_repeated_needles(std::vector<Needle>& needles) {
   const auto repeats =
       std::ranges::unique(needles, {}, [](const Needle& needle) { return needle.bytes.reveal(); });
   needles.erase(repeats.begin(), repeats.end());
+}
+
+void add_match(Span span, const Needle& needle, std::string_view text,
+               std::vector<Match>& matches) {
+  if (needle.shares_before && span.begin > 0 && is_base64(text[span.begin - 1])) --span.begin;
+  if (needle.shares_after && span.end < text.size() && is_base64(text[span.end])) ++span.end;
+  // A secret that repeats itself can match at every byte. Joining keeps the list short.
+  if (!matches.empty() && matches.back().detector == needle.detector) {
+    Span& last = matches.back().span;
+    if (span.begin < last.end && last.begin < span.end) {
+      last = {std::min(last.begin, span.begin), std::max(last.end, span.end)};
+      return;
+    }
+  }
+  matches.push_back({needle.detector, span});
 }
 
 }  // namespace exeat::inspect

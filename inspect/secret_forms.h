@@ -30,4 +30,7 @@ void add_needles(std::string_view secret, const Detector& detector, std::vector<
 
 void drop_repeated_needles(std::vector<Needle>& needles);
 
+// For a needle that has been found at `span` of `text`. Its bytes are not looked at.
+void add_match(Span span, const Needle& needle, std::string_view text, std::vector<Match>& matches);
+
 }  // namespace exeat::inspect

@@ -10,6 +10,7 @@
 
 #include "inspect/alphabet.h"
 #include "inspect/escapes.h"
+#include "inspect/imprint.h"
 #include "inspect/needle_index.h"
 #include "inspect/secret_forms.h"
 
@@ -48,7 +49,21 @@ const Detector& detector_for(const NamedSecret& secret) {
 struct SecretSet::Contents {
   void find_escaped(const Window& window, Escaping escaping, bool lower_cased, Found& found) const;
 
+  // `where` is a text or a window.
+  void find_as_is(const auto& where, size_t fresh, bool lower_cased, Found& found) const {
+    if (index) index->find(where, fresh, lower_cased, found);
+    if (imprints) imprints->find(where, fresh, lower_cased, found);
+  }
+  void add(const Imprint& imprint, const Detector& detector) {
+    if (imprint.traces.empty()) return;
+    if (!imprints) imprints = std::make_unique<ImprintIndex>();
+    imprints->add(imprint, detector);
+    only_usual_bytes = only_usual_bytes && imprint.has_only_usual_bytes;
+    looks_escaped = looks_escaped || imprint.looks_escaped;
+  }
+
   std::optional<NeedleIndex> index;
+  std::unique_ptr<ImprintIndex> imprints;
   size_t reach = 0;
   // Whether \n, %20 and their like can be passed over. It is one bit for the whole set: choosing
   // escapes byte by byte would let timing tell which bytes the secrets hold.
@@ -63,15 +78,21 @@ SecretSet::SecretSet(std::span<const NamedSecret> secrets) {
   auto contents = std::make_shared<Contents>();
   std::vector<Needle> needles;
   for (const NamedSecret& secret : secrets) {
+    if (secret.imprint != nullptr) {
+      contents->add(*secret.imprint, detector_for(secret));
+      continue;
+    }
     const std::string_view value = secret.value->reveal();
     if (value.size() < kMinSecretBytes) continue;
     add_needles(value, detector_for(secret), needles);
     if (!std::ranges::all_of(value, is_usual_key_byte)) contents->only_usual_bytes = false;
     if (value.find_first_of("%\\") != std::string_view::npos) contents->looks_escaped = true;
   }
-  if (needles.empty()) return;
   drop_repeated_needles(needles);
-  const size_t longest = contents->index.emplace(std::move(needles)).longest();
+  const size_t longest =
+      std::max(needles.empty() ? 0 : contents->index.emplace(std::move(needles)).longest(),
+               contents->imprints ? contents->imprints->longest() : 0);
+  if (longest == 0) return;
   const size_t growth = contents->looks_escaped ? kMaxEscapeGrowth : 1;
   contents->reach = std::min(((longest + 2) * growth) + kEdgeBytes, kMaxSecretSpan);
   contents_ = std::move(contents);
@@ -83,7 +104,7 @@ bool SecretSet::has_unusual_bytes() const { return contents_ && !contents_->only
 
 void SecretSet::find(const Window& window, bool lower_cased, Found& found) const {
   if (!contents_ || window.text.size() < kMinSecretBytes) return;
-  contents_->index->find(window, step_back(window.fresh, kEdgeBytes), lower_cased, found);
+  contents_->find_as_is(window, step_back(window.fresh, kEdgeBytes), lower_cased, found);
   if (!contents_->looks_escaped) return;
   contents_->find_escaped(window, Escaping::kPercent, lower_cased, found);
   contents_->find_escaped(window, Escaping::kJson, lower_cased, found);
@@ -101,7 +122,7 @@ void SecretSet::Contents::find_escaped(const Window& window, Escaping escaping, 
     end = at + stretch + reach;
     unescaped.assign(window.text.substr(begin, end - begin), escaping);
     Found inside;
-    index->find(unescaped.text(), 0, lower_cased, inside);
+    find_as_is(unescaped.text(), 0, lower_cased, inside);
     found.effort += inside.effort + (unescaped.text().size() / kUnescapedPerCandidate);
     for (const Match& match : inside.matches) {
       const Span span = unescaped.source_of(match.span).shifted(begin);

@@ -14,11 +14,15 @@ constexpr size_t kMinSecretBytes = 12;
 // The most text that one match can take up, escapes included.
 constexpr size_t kMaxSecretSpan = 4096;
 
+struct Imprint;
+
 struct NamedSecret {
   std::string_view name;
+  // Null if there is only an imprint.
   const Secret* value;
   // A value that nothing has a reason to send. Whoever does is revoked.
   bool is_canary = false;
+  const Imprint* imprint = nullptr;
 };
 
 // Finds the secrets that one sandbox could use, raw or encoded. Cheap to build, then immutable.

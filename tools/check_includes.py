@@ -23,7 +23,11 @@ PLATFORM_HEADER = re.compile(
     r"|(dirent|fcntl|grp|netdb|poll|pthread|pwd|sched|signal|spawn|termios|unistd)\.h"
 )
 # Pairs of our header and a library that it may include.
-SHARED_LIBRARIES = (("", "fmt/"), ("base/json.h", "boost/json"), ("gateway/channel/codec.h", "boost/pfr"))
+SHARED_LIBRARIES = (
+    ("", "fmt/"),
+    ("base/json.h", "boost/json"),
+    ("gateway/channel/codec.h", "boost/pfr"),
+)
 
 FOLDER_LIST = re.compile(r"foreach\(folder\s([^)]+)\)")
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')

@@ -2,19 +2,18 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <optional>
 
 #include "base/file.h"
 #include "base/home.h"
 #include "base/pinned.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "vault/broker/recipe.h"
 
@@ -28,78 +27,23 @@ bool has_terminal() { return static_cast<bool>(UniqueFd(open("/dev/tty", O_RDONL
 // A process that is killed and reaped if it is still running when this object goes.
 class Child : Pinned {
  public:
-  explicit Child(bool may_prompt) : own_group_(!may_prompt || !has_terminal()) {
-    posix_spawn_file_actions_init(&files_);
-    posix_spawnattr_init(&attributes_);
-  }
-
+  Child(pid_t pid, bool has_own_group) : pid_(pid), has_own_group_(has_own_group) {}
   ~Child() {
-    posix_spawn_file_actions_destroy(&files_);
-    posix_spawnattr_destroy(&attributes_);
-    if (pid_ <= 0) return;
-    kill(own_group_ ? -pid_ : pid_, SIGKILL);
-    while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }
-
-  // Returns 0 or an error number.
-  int start(Command& command, int output) {
-    if (!give_only(command.input, command.max_output > 0 ? output : -1) || !reset_signals()) {
-      return ENOMEM;
-    }
-    std::vector<char*> argv;
-    argv.reserve(command.words.size() + 1);
-    for (std::string& word : command.words) argv.push_back(word.data());
-    argv.push_back(nullptr);
-    std::vector<char*> variables;
-    if (command.environment) {
-      for (Secret& each : *command.environment) {
-        variables.push_back(each.reveal_for_writing().data());
-      }
-    }
-    variables.push_back(nullptr);
-    return posix_spawnp(&pid_, argv[0], &files_, &attributes_, argv.data(),
-                        command.environment ? variables.data() : environ);
+    if (pid_ == 0) return;
+    Spawner::current().kill(pid_, has_own_group_);
+    Spawner::current().reap(pid_);
   }
 
   // The wait status, once it has ended.
   std::optional<int> ended() {
-    int status = W_EXITCODE(EXIT_FAILURE, 0);  // Stands if the real one cannot be had.
-    if (waitpid(pid_, &status, WNOHANG) == 0) return std::nullopt;
-    pid_ = 0;
+    const std::optional<int> status = Spawner::current().reap_if_ended(pid_);
+    if (status) pid_ = 0;
     return status;
   }
 
  private:
-  // Our standard input may be carrying a secret's value, and its standard error may echo the key.
-  bool give_only(int input, int output) {
-    const auto give = [this](int fd, int stream, int mode) {
-      return (fd >= 0
-                  ? posix_spawn_file_actions_adddup2(&files_, fd, stream)
-                  : posix_spawn_file_actions_addopen(&files_, stream, "/dev/null", mode, 0)) == 0;
-    };
-    return give(output, STDOUT_FILENO, O_WRONLY) && give(input, STDIN_FILENO, O_RDONLY) &&
-           give(-1, STDERR_FILENO, O_WRONLY) &&
-           posix_spawn_file_actions_addclosefrom_np(&files_, STDERR_FILENO + 1) == 0;
-  }
-
-  bool reset_signals() {
-    sigset_t all;
-    sigset_t none;
-    sigfillset(&all);
-    sigemptyset(&none);
-    const int flags =
-        POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | (own_group_ ? POSIX_SPAWN_SETPGROUP : 0);
-    return posix_spawnattr_setsigdefault(&attributes_, &all) == 0 &&
-           posix_spawnattr_setsigmask(&attributes_, &none) == 0 &&
-           posix_spawnattr_setflags(&attributes_, static_cast<int16_t>(flags)) == 0;
-  }
-
-  posix_spawn_file_actions_t files_{};
-  posix_spawnattr_t attributes_{};
-  // A group of its own lets us end its children too, but would stop it from prompting.
-  bool own_group_;
-  pid_t pid_ = 0;
+  pid_t pid_;
+  bool has_own_group_;
 };
 
 // Collects what comes through a pipe that does not block.
@@ -175,8 +119,17 @@ Result<Secret> run(Command command) {
   UniqueFd write_end(ends[1]);
   if (fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0) return cannot_run(errno);
 
-  Child child(command.may_prompt);
-  if (const int error = child.start(command, write_end.get()); error != 0) return cannot_run(error);
+  // A group of its own lets us end its children too, but would stop it from prompting.
+  const bool has_own_group = !command.may_prompt || !has_terminal();
+  // Our standard input may be carrying a secret's value, and its standard error may echo the key.
+  const Result<pid_t, std::errc> started = Spawner::current().start(
+      {command.words.front(),
+       command.words,
+       std::move(command.environment),
+       {command.input, command.max_output > 0 ? write_end.get() : -1, -1},
+       has_own_group ? Spawning::Company::kOwnGroup : Spawning::Company::kOurs});
+  if (!started) return cannot_run(static_cast<int>(started.error()));
+  Child child(*started, has_own_group);
   write_end.reset();
   return collect(child, output, name, command);
 }
@@ -185,7 +138,7 @@ std::vector<Secret> environment_with(
     const std::vector<std::pair<std::string, std::string_view>>& first) {
   std::vector<Secret> environment;
   const auto add = [&environment](std::string_view name, std::string_view value) {
-    environment.push_back(Secret::join({name, "=", value, std::string_view("\0", 1)}));
+    environment.push_back(Secret::join({name, "=", value}));
   };
   for (const auto& [name, value] : first) add(name, value);
   for (const std::string_view name : kCommandVariables) {

@@ -24,7 +24,7 @@ struct Command {
   // Its standard input, if it is to have one.
   int input = -1;
   bool may_prompt = false;
-  // Each is NAME=VALUE and a zero byte. Without any, it inherits ours.
+  // Each is NAME=VALUE. Without any, it inherits ours.
   std::optional<std::vector<Secret>> environment;
   std::stop_token stopping;
 };

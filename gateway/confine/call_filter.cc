@@ -59,6 +59,24 @@ constexpr std::array kForItself{SCMP_SYS(brk),
 constexpr std::array kForFiles{SCMP_SYS(access), SCMP_SYS(faccessat), SCMP_SYS(newfstatat),
                                SCMP_SYS(open),   SCMP_SYS(openat),    SCMP_SYS(stat)};
 
+// Without capabilities, most other calls that could do harm fail by themselves.
+constexpr std::array kNeverForKeys{SCMP_SYS(bpf),
+                                   SCMP_SYS(execve),
+                                   SCMP_SYS(execveat),
+                                   SCMP_SYS(fork),
+                                   SCMP_SYS(io_uring_setup),
+                                   SCMP_SYS(open_by_handle_at),
+                                   SCMP_SYS(perf_event_open),
+                                   SCMP_SYS(personality),
+                                   SCMP_SYS(pidfd_getfd),
+                                   SCMP_SYS(process_vm_readv),
+                                   SCMP_SYS(process_vm_writev),
+                                   SCMP_SYS(ptrace),
+                                   SCMP_SYS(setns),
+                                   SCMP_SYS(unshare),
+                                   SCMP_SYS(userfaultfd),
+                                   SCMP_SYS(vfork)};
+
 constexpr scmp_arg_cmp argument_is(unsigned place, scmp_datum_t value) {
   return {place, SCMP_CMP_EQ, value};
 }
@@ -128,6 +146,15 @@ Result<bool> allow_only_calls_for_traffic() {
   allow(SCMP_SYS(prctl), {argument_is(0, PR_SET_NAME)});
   allow(SCMP_SYS(prlimit64), {argument_is(0, 0), argument_is(2, 0)});
   allow(SCMP_SYS(tgkill), {argument_is(0, getpid())});
+  return filter.load();
+}
+
+Result<bool> forbid_calls_that_keys_never_need() {
+  CallFilter filter(SCMP_ACT_ALLOW);
+  filter.add_all(SCMP_ACT_ERRNO(EPERM), kNeverForKeys);
+  filter.add(SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), {bits_are(0, CLONE_THREAD, 0)});
+  filter.add(SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3));
+  filter.add(SCMP_ACT_ERRNO(EAFNOSUPPORT), SCMP_SYS(socket), {{0, SCMP_CMP_GT, AF_NETLINK}});
   return filter.load();
 }
 

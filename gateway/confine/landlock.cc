@@ -1,5 +1,6 @@
 #include "gateway/confine/landlock.h"
 
+#include <fcntl.h>
 #include <linux/landlock.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,27 +23,43 @@ struct Ruleset {
 constexpr uint64_t kBindTcp = 1;
 constexpr uint64_t kAbstractSocketsAndSignals = 3;
 
-// All that a version of Landlock can forbid, but connecting.
-Ruleset all_of_version(long version) {
-  constexpr std::array kRightsOnFiles{13U, 14U, 15U, 15U, 16U};
-  const unsigned rights = kRightsOnFiles.at(std::min<size_t>(version, kRightsOnFiles.size()) - 1);
+// All that this kernel can forbid, but connecting. Nothing if it has no Landlock.
+Ruleset all_that_can_be_forbidden() {
+  constexpr std::array kRightsOnFiles{0U, 13U, 14U, 15U, 15U, 16U};  // By version.
+  const long version =
+      syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  const unsigned rights =
+      kRightsOnFiles.at(std::clamp<long>(version, 0, kRightsOnFiles.size() - 1));
   return {.files = (uint64_t{1} << rights) - 1,
           .network = version >= 4 ? kBindTcp : 0,
           .scopes = version >= 6 ? kAbstractSocketsAndSignals : 0};
 }
 
-}  // namespace
-
-Result<> lock_out_of_everything() {
-  const long version =
-      syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
-  if (version < 1) return {};
-  const Ruleset forbidden = all_of_version(version);
+Result<> forbid(const Ruleset& forbidden, const std::vector<std::string>& writable) {
+  if (forbidden.files == 0) return {};
   const UniqueFd ruleset(
       static_cast<int>(syscall(SYS_landlock_create_ruleset, &forbidden, sizeof forbidden, 0)));
-  if (ruleset && syscall(SYS_landlock_restrict_self, ruleset.get(), 0) == 0) return {};
+  bool is_whole = static_cast<bool>(ruleset);
+  for (const std::string& path : writable) {
+    const UniqueFd folder(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    const landlock_path_beneath_attr rule{forbidden.files & ~LANDLOCK_ACCESS_FS_EXECUTE,
+                                          folder.get()};
+    is_whole = is_whole && (!folder || syscall(SYS_landlock_add_rule, ruleset.get(),
+                                               LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0);
+  }
+  if (is_whole && syscall(SYS_landlock_restrict_self, ruleset.get(), 0) == 0) return {};
   return fail("cannot apply Landlock: {}; allow its three system calls, or none of them",
               errno_text(errno));
+}
+
+}  // namespace
+
+Result<> lock_out_of_everything() { return forbid(all_that_can_be_forbidden(), {}); }
+
+// A reload may name any file to read, and any port.
+Result<> lock_out_of_writing(const std::vector<std::string>& but_for) {
+  constexpr uint64_t kReading = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
+  return forbid({.files = all_that_can_be_forbidden().files & ~kReading}, but_for);
 }
 
 }  // namespace exeat::gateway

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "gateway/channel/calls.h"
 #include "gateway/gateway.h"
+#include "gateway/keys/keyring.h"
 
 namespace exeat::gateway {
 namespace {
@@ -89,8 +90,14 @@ void Desk::serve(const requests::Unseal& request, const Reply<std::vector<Secret
   if (!plan || !std::ranges::all_of(request.secrets, is_needed)) {
     return reply(fail("the sandbox has ended, or its rules have just changed"));
   }
-  keys_.post(
-      [this, request, reply] { reply(gateway_.brokerage_.broker().unseal_all(request.secrets)); });
+  keys_.post([this, request, reply, withheld = plan->withheld] {
+    Result<std::vector<SecretVersions>> unsealed =
+        gateway_.brokerage_.broker().unseal_all(request.secrets);
+    for (size_t i = 0; unsealed && i < request.secrets.size(); ++i) {
+      if (withheld.contains(request.secrets[i])) (*unsealed)[i] = imprints_of((*unsealed)[i]);
+    }
+    reply(std::move(unsealed));
+  });
 }
 
 void Desk::serve(const requests::Lease& request, const Reply<>& reply) {

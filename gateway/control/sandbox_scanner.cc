@@ -8,8 +8,7 @@
 namespace exeat::gateway {
 
 Result<SandboxScanner> SandboxScanner::of(const Registry::Entry& entry, vault::Broker& broker) {
-  const auto plan = std::make_shared<Plan>(entry.terms, entry.row.user, entry.row.id);
-  plan->add_what_is_not_lent();
+  const auto plan = std::make_shared<const Plan>(entry.terms, entry.row.user, entry.row.id);
   auto secrets = EXEAT_TRY(broker.unseal_all({plan->needs.begin(), plan->needs.end()}));
   SandboxScanner scanner;
   scanner.keyring_ = std::make_shared<const Keyring>(plan, std::move(secrets));

@@ -36,24 +36,32 @@ Result<std::unique_ptr<TrafficProcess>> TrafficProcess::start(const HomeLock& lo
   std::pair<UniqueFd, UniqueFd> channel = EXEAT_TRY(unix_pair());
   std::pair<UniqueFd, UniqueFd> messages = EXEAT_TRY(unix_pair());
   const int theirs = messages.second.get();
-  const pid_t pid = EXEAT_TRY(
-      spawn({.program = "/proc/self/exe",
-             .words = {std::string(kTrafficProcessName)},
-             .environment = environment_for_traffic(),
-             .descriptors = {theirs, theirs, theirs, channel.second.get(), lock.descriptor()},
-             .has_own_session = has_own_session,
-             .is_deaf = true}));
-  return std::make_unique<TrafficProcess>(pid, std::move(channel.first), std::move(messages.first));
+  const Result<pid_t, std::errc> pid = Spawner().start(
+      {.program = "/proc/self/exe",
+       .words = {std::string(kTrafficProcessName)},
+       .environment = as_environment(environment_for_traffic()),
+       .descriptors = {theirs, theirs, theirs, channel.second.get(), lock.descriptor()},
+       .company = has_own_session ? Spawning::Company::kOwnSession : Spawning::Company::kOurs,
+       .is_deaf = true});
+  if (!pid) {
+    return fail("cannot start the traffic process: {}; check ulimit, and that /proc is mounted",
+                errno_text(static_cast<int>(pid.error())));
+  }
+  return std::make_unique<TrafficProcess>(*pid, std::move(channel.first),
+                                          std::move(messages.first));
 }
 
 TrafficProcess::TrafficProcess(pid_t pid, UniqueFd socket, UniqueFd messages)
     : pid_(pid),
-      channel_(std::move(socket), FrameReader::Descriptors::kDrop),
-      watcher_(
-          start_thread("exeat-watcher", [this, fd = messages.release()](const std::stop_token&) {
-            relay_messages(UniqueFd(fd).get());
-            await_end();
-          })) {}
+      messages_(std::move(messages)),
+      channel_(std::move(socket), FrameReader::Descriptors::kDrop) {}
+
+void TrafficProcess::watch() {
+  watcher_ = start_thread("exeat-watcher", [this](const std::stop_token&) {
+    relay_messages();
+    await_end();
+  });
+}
 
 TrafficProcess::~TrafficProcess() {
   is_dismissed_ = true;
@@ -69,10 +77,10 @@ void TrafficProcess::abandon(std::string_view why) {
   die(fmt::format("the traffic process has failed, so the gateway stops: {}", why));
 }
 
-void TrafficProcess::relay_messages(int messages) {
+void TrafficProcess::relay_messages() {
   constexpr std::string_view kPrefix = "exeat: ";
   std::array<char, 8192> block{};
-  for (ssize_t count = 0; (count = ::read(messages, block.data(), block.size())) > 0;) {
+  for (ssize_t count = 0; (count = ::read(messages_.get(), block.data(), block.size())) > 0;) {
     for (std::string_view rest(block.data(), count); !rest.empty();) {
       const std::string_view line = take_until(rest, '\n');
       report(line.substr(line.starts_with(kPrefix) ? kPrefix.size() : 0));

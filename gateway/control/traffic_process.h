@@ -22,15 +22,18 @@ class TrafficProcess : Pinned {
   // Dismisses it, and waits for its end.
   ~TrafficProcess();
 
+  // Apart from start(), since it takes a thread.
+  void watch();
   Channel& channel() { return channel_; }
   // Ends it, and this process too. Any thread may call.
   [[noreturn]] void abandon(std::string_view why);
 
  private:
-  void relay_messages(int messages);
+  void relay_messages();
   void await_end();
 
   const pid_t pid_;
+  UniqueFd messages_;
   std::atomic<bool> is_dismissed_ = false;
   Channel channel_;
   std::jthread watcher_;

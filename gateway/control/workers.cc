@@ -42,6 +42,7 @@ auto Workers::insist_on(const Message& order) const {
 Result<> Workers::start(std::unique_ptr<TrafficProcess> process, uint32_t count, audit::Log& log,
                         OnRequest on_request) {
   process_ = std::move(process);
+  process_->watch();
   const auto on_nonsense = [&child = *process_] { child.abandon("it has stopped making sense"); };
   process_->channel().open({std::move(on_request), on_nonsense});
   if (count == 0) count = usable_cores();

@@ -4,6 +4,8 @@
 #include <deque>
 #include <span>
 
+#include "gateway/channel/codec.h"
+#include "inspect/imprint.h"
 #include "vault/broker/jwt.h"
 #include "vault/broker/providers.h"
 #include "vault/broker/recipe.h"
@@ -20,6 +22,7 @@ class Needles {
   }
 
   void add_key(std::string_view name, const SecretVersion& version, bool may_be_aws_key) {
+    if (!version.imprints.empty()) return add_imprints(name, version.imprints);
     add(name, version.session, false);
     if (add_private_key(name, version.value.reveal())) return;
     if (may_be_aws_key) {
@@ -44,11 +47,31 @@ class Needles {
     return !lines.empty();
   }
 
+  void add_imprints(std::string_view name, std::string_view wrapped) {
+    Opener in(wrapped);
+    std::vector<inspect::Imprint> all = unwrap<std::vector<inspect::Imprint>>(in).value();
+    for (inspect::Imprint& each : all) {
+      named_.push_back({.name = name, .imprint = &imprints_.emplace_back(std::move(each))});
+    }
+  }
+
   std::deque<Secret> parts_;
+  std::deque<inspect::Imprint> imprints_;
   std::vector<inspect::NamedSecret> named_;
 };
 
 }  // namespace
+
+SecretVersions imprints_of(const SecretVersions& versions) {
+  Needles needles;
+  for (const SecretVersion& version : versions) needles.add_key({}, version, true);
+  std::vector<inspect::Imprint> imprints;
+  for (const inspect::NamedSecret& each : needles.all())
+    imprints.push_back(inspect::Imprint::of(each.value->reveal()));
+  SecretVersions stand_in(1);
+  stand_in.front().imprints = wrap(imprints).bytes.reveal();
+  return stand_in;
+}
 
 Keyring::Keyring(std::shared_ptr<const Plan> plan, std::vector<SecretVersions> secrets)
     : plan_(std::move(plan)) {
@@ -88,7 +111,8 @@ void Keyring::make_secret_set() {
   }
   secret_set_ = inspect::SecretSet(needles.all());
   for (const inspect::NamedSecret& each : needles.all()) {
-    longest_secret_ = std::max(longest_secret_, each.value->size());
+    longest_secret_ = std::max(longest_secret_,
+                               each.imprint != nullptr ? each.imprint->size : each.value->size());
   }
 }
 
@@ -104,7 +128,8 @@ const Loan* Keyring::loan_for(const policy::Credential& credential) const {
 
 const SecretVersion* Keyring::newest(const SecretRef& secret) const {
   const auto found = secrets_.find(secret);
-  return found == secrets_.end() || found->second.empty() ? nullptr : &found->second.front();
+  if (found == secrets_.end() || found->second.empty()) return nullptr;
+  return found->second.front().imprints.empty() ? &found->second.front() : nullptr;
 }
 
 }  // namespace exeat::gateway

@@ -12,6 +12,9 @@
 
 namespace exeat::gateway {
 
+// What stands for a secret that is withheld.
+SecretVersions imprints_of(const SecretVersions& versions);
+
 // The secrets and tokens of one plan, as they were at one time. Immutable.
 class Keyring : Pinned {
  public:

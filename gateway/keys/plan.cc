@@ -43,12 +43,14 @@ Plan::Plan(const Terms& terms, std::string_view its_user, std::string_view its_i
     if (!loan.key.name.empty()) needs.insert(loan.key);
     for (const SecretRef& secret : loan.secrets) {
       const bool mints = credential->recipe && credential->recipe->mints();
-      if (!mints || secret == loan.certificate) needs.insert(place_of(secret, *profile));
+      (mints && secret != loan.certificate ? withheld : needs).insert(place_of(secret, *profile));
     }
   }
   for (const config::Canary& canary : profile->canaries) {
     if (!canary.value) needs.insert(canary.secret);
   }
+  std::erase_if(withheld, [this](const SecretRef& secret) { return needs.contains(secret); });
+  needs.insert(withheld.begin(), withheld.end());
 }
 
 std::string_view Plan::user_for(const Terms& terms, std::string_view user) {
@@ -57,12 +59,6 @@ std::string_view Plan::user_for(const Terms& terms, std::string_view user) {
 
 std::string_view Plan::sandbox_for(const Terms& terms, std::string_view id) {
   return terms.profile->has_tokens_for_each_sandbox ? id : std::string_view();
-}
-
-void Plan::add_what_is_not_lent() {
-  for (const Loan& loan : loans) {
-    for (const SecretRef& secret : loan.secrets) needs.insert(place_of(secret, *profile));
-  }
 }
 
 bool Plan::needs_any(const std::set<SecretRef>& secrets) const {

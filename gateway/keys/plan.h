@@ -35,8 +35,6 @@ struct Plan {
   static std::string_view user_for(const Terms& terms, std::string_view user);
   static std::string_view sandbox_for(const Terms& terms, std::string_view id);
 
-  // Adds to `needs` what its tokens are minted from. Only the key holder ever has that.
-  void add_what_is_not_lent();
   bool needs_any(const std::set<SecretRef>& secrets) const;
 
   std::shared_ptr<const config::Profile> profile;
@@ -46,6 +44,8 @@ struct Plan {
   std::vector<Loan> loans;
   // The canaries are among them.
   std::set<SecretRef> needs;
+  // Those of them that tokens are only minted from. The traffic process gets just their imprints.
+  std::set<SecretRef> withheld;
 };
 
 }  // namespace exeat::gateway

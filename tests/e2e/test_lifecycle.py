@@ -1,6 +1,5 @@
 """Reloading, draining, and running short of descriptors."""
 
-import resource
 import signal
 import socket
 import time
@@ -138,7 +137,7 @@ def test_out_of_descriptors_the_gateway_says_so_rests_and_recovers(lab):
     established = sandbox.connect()
     assert established.get().status == 200
 
-    with gateway.limited(resource.RLIMIT_NOFILE, 64):
+    with gateway.with_descriptors(64):
         crowd = [sandbox.dial(gateway.proxy) for _ in range(100)]
         gateway.wait_for_line("descriptors|open files")
         # Nothing can be awaited here: the point is that nothing happens.

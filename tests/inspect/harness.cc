@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "config/catalogue.h"
+#include "inspect/imprint.h"
 
 namespace exeat::inspect::test {
 namespace {
@@ -15,11 +16,16 @@ namespace {
 // Longer bodies are cut at evenly spread offsets.
 constexpr size_t kMaxCuts = 1500;
 
-SecretSet make_secrets(const std::vector<std::string>& values) {
+SecretSet make_secrets(const std::vector<std::string>& values, bool as_imprints) {
   std::deque<Secret> secrets;
+  std::deque<Imprint> imprints;
   std::vector<NamedSecret> named;
   named.reserve(values.size());
-  for (const std::string& value : values) named.push_back({"key", &secrets.emplace_back(value)});
+  for (const std::string& value : values) {
+    named.push_back(as_imprints ? NamedSecret{.name = "key",
+                                              .imprint = &imprints.emplace_back(Imprint::of(value))}
+                                : NamedSecret{"key", &secrets.emplace_back(value)});
+  }
   return SecretSet(named);
 }
 
@@ -76,7 +82,7 @@ const Catalogue& catalogue(Engine engine) {
 
 Scanning::Scanning(const Rules& rules, Engine engine)
     : detectors_(Detectors::compile(catalogue(engine), {rules.patterns, rules.choices}).take()),
-      secrets_(make_secrets(rules.secrets)) {}
+      secrets_(make_secrets(rules.secrets, rules.has_only_imprints)) {}
 
 Stream::Stream(Scanning& scanning, Direction direction, std::string_view coding)
     : scanner(scanning.inspector(), direction, coding) {
@@ -103,7 +109,10 @@ Stream& Stream::end(std::string_view bytes) {
 void Replay::each(std::string_view body,
                   const std::function<bool(const Outcome&)>& expected) const {
   for (const Engine engine : {Engine::kFastest, Engine::kRe2}) {
-    Scanning scanning(rules, engine);
+    // So every case also shows that a secret's imprint finds just what the secret does.
+    Rules varied = rules;
+    varied.has_only_imprints = engine == Engine::kRe2;
+    Scanning scanning(varied, engine);
     const auto check = [&](const Stream& stream, std::string_view how, size_t where) {
       const Outcome outcome{stream.verdict, stream.out, summary(scanning.findings)};
       if (expected(outcome)) return;

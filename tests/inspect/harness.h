@@ -35,6 +35,7 @@ struct Rules {
   std::vector<std::string> secrets = {std::string(kKey)};
   std::vector<Pattern> patterns;
   Choices choices;
+  bool has_only_imprints = false;
 };
 
 // The built-in detectors.

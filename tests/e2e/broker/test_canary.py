@@ -8,22 +8,7 @@ from servers import bearer
 from harness.codings import ECHO_FORMS, encode, leaks
 from harness.lab import SECRET
 from harness.launch import Run, descendants
-
-BLOCK = 16 << 20
-
-
-def found_in_memory(pid, texts):
-    """Those of `texts` that are in the process's writable memory, the guest's RAM among it."""
-    found = set()
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
-            span, access = line.split()[:2]
-            start, end = (int(edge, 16) for edge in span.split("-"))
-            for at in range(start, end if access.startswith("rw") else start, BLOCK):
-                memory.seek(at)
-                block = memory.read(min(BLOCK + 4096, end - at)).strip(b"\0")
-                found |= {text for text in texts if text.encode() in block}
-    return found
+from harness.memory import found_in_memory
 
 
 def test_no_secret_is_in_the_guests_memory_its_traffic_or_any_file(lab):

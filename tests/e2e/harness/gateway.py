@@ -113,16 +113,29 @@ class Gateway:
 
     @contextlib.contextmanager
     def limited(self, kind: int, limit: int) -> Iterator[None]:
-        """Lowers a resource limit of both processes for a while."""
-        pids = (self.process.pid, self.traffic_pid)
+        """Lowers one of the key holder's resource limits for a while."""
         soft, hard = resource.prlimit(self.process.pid, kind)
-        for pid in pids:
-            resource.prlimit(pid, kind, (limit, hard))
+        resource.prlimit(self.process.pid, kind, (limit, hard))
         try:
             yield
         finally:
-            for pid in pids:
-                resource.prlimit(pid, kind, (soft, hard))
+            resource.prlimit(self.process.pid, kind, (soft, hard))
+
+    @contextlib.contextmanager
+    def with_descriptors(self, limit: int) -> Iterator[None]:
+        """The same for the traffic process, which may be another user's."""
+        pid = self.traffic_pid
+        owner = int(self._proc_files("status")[1].partition("Uid:")[2].split()[0])
+        ids = {"user": owner, "group": owner} if owner != os.getuid() else {}
+
+        def set_to(soft: int) -> None:
+            subprocess.run(["prlimit", f"--pid={pid}", f"--nofile={soft}:"], check=True, **ids)  # type: ignore[call-overload]
+
+        set_to(limit)
+        try:
+            yield
+        finally:
+            set_to(resource.prlimit(self.process.pid, resource.RLIMIT_NOFILE)[0])
 
     def log_full(self, room: int = 0) -> contextlib.AbstractContextManager[None]:
         """While this lasts the audit log can grow by only `room` bytes, as on a full disk."""
@@ -135,10 +148,14 @@ class Gateway:
 
     def peak_memory(self) -> int:
         """Resident, in bytes."""
-        return 1024 * sum(int(text.partition("VmHWM:")[2].split()[0]) for text in self._proc_files("status"))
+        return 1024 * sum(
+            int(text.partition("VmHWM:")[2].split()[0]) for text in self._proc_files("status")
+        )
 
     def _proc_files(self, name: str) -> list[str]:
-        return [Path(f"/proc/{pid}/{name}").read_text() for pid in (self.process.pid, self.traffic_pid)]
+        return [
+            Path(f"/proc/{pid}/{name}").read_text() for pid in (self.process.pid, self.traffic_pid)
+        ]
 
     def _collect(self) -> None:
         assert self.process.stdout
