@@ -36,6 +36,8 @@ endif()
 
 # Some libraries add -pthread, and a precompiled header needs the same flags everywhere.
 add_compile_options(-pthread -fstack-protector-strong -fstack-clash-protection)
+# All of it ends in one program. Without the first, -fPIC keeps a function from being inlined.
+add_compile_options(-fno-semantic-interposition -fno-plt)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-fcf-protection)
 endif()
@@ -60,9 +62,9 @@ add_library(exeat_sanitizers INTERFACE)
 if(EXEAT_SANITIZE)
   # The vptr check opens a pipe, and so reports a false fault in a test that leaves no descriptor.
   target_compile_options(exeat_sanitizers INTERFACE
-    -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    -fsanitize=${EXEAT_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_definitions(exeat_sanitizers INTERFACE EXEAT_SANITIZED)
-  target_link_options(exeat_sanitizers INTERFACE -fsanitize=address,undefined)
+  target_link_options(exeat_sanitizers INTERFACE -fsanitize=${EXEAT_SANITIZE})
   # Relocating the sanitizers' tables would take most of each start, and tests make thousands.
   # Among the libraries, it comes after CMake's -pie.
   target_link_libraries(exeat_sanitizers INTERFACE -no-pie)

@@ -10,4 +10,6 @@ endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(vector/avx2.cc PROPERTIES
     COMPILE_OPTIONS -mavx2 SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(vector/avx512.cc PROPERTIES
+    COMPILE_OPTIONS -mavx512bw SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -22,7 +22,7 @@ constexpr size_t kBlockBytes = 64;
 constexpr size_t kClassifierReach = 8;
 
 // Arrays of words have a length that is a multiple of this.
-constexpr size_t kWordStep = 4;
+constexpr size_t kWordStep = 8;
 
 // The inner loops of scanning, in one instruction set.
 struct Kernels {
@@ -42,6 +42,7 @@ struct Kernels {
 extern const Kernels kPortableKernels;
 #ifdef __x86_64__
 extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
 #endif
 const Kernels& fastest_kernels();
 

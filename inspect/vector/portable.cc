@@ -28,6 +28,7 @@ constinit const Kernels kPortableKernels = KernelsFor<Portable>::table();
 
 const Kernels& fastest_kernels() {
 #ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512bw")) return kAvx512Kernels;
   if (__builtin_cpu_supports("avx2")) return kAvx2Kernels;
 #endif
   return kPortableKernels;

@@ -51,19 +51,29 @@ TEST_CASE("runs of digits are those that a plain search finds") {
   }
 }
 
-TEST_CASE("the portable kernels classify as the fastest do") {
+std::vector<const Kernels*> usable_kernels() {
+  std::vector<const Kernels*> usable{&kPortableKernels, &fastest_kernels()};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) usable.push_back(&kAvx2Kernels);
+#endif
+  return usable;
+}
+
+TEST_CASE("each set of kernels classifies as the portable one does") {
   const size_t size = (kBlocks * kBlockBytes) + kClassifierReach;
   for (const std::string& text :
        {noise(size), noise(size, "PKAustar\\%/x\"{[\n\r\x1f\x8b(\xb5\0"sv)}) {
     for (auto kind = uint8_t{0}; kind <= static_cast<uint8_t>(ByteClass::kJsonStringStop); ++kind) {
-      CHECK(classes_of(kPortableKernels, ByteClass{kind}, text) ==
-            classes_of(fastest_kernels(), ByteClass{kind}, text));
+      for (const Kernels* const kernels : usable_kernels()) {
+        CHECK(classes_of(kPortableKernels, ByteClass{kind}, text) ==
+              classes_of(*kernels, ByteClass{kind}, text));
+      }
     }
   }
 }
 
 TEST_CASE("each set of kernels decodes base64, and tells text in it") {
-  for (const Kernels* const kernels : {&kPortableKernels, &fastest_kernels()}) {
+  for (const Kernels* const kernels : usable_kernels()) {
     const std::string bytes = noise(960);
     const std::string digits = to_base64(bytes);
     for (const std::string& spelling : {digits, replaced(replaced(digits, "+", "-"), "/", "_")}) {
