@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(exeat VERSION 0.1.0 LANGUAGES C CXX)
 
-option(EXEAT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(EXEAT_SANITIZE "" CACHE STRING "What to give -fsanitize=, such as address,undefined")
 option(EXEAT_TESTS "Build the unit tests" ON)
 set(EXEAT_MAINTAINER "exeat project <exeat@example.org>" CACHE STRING "Who answers for the .deb")
 
@@ -23,4 +23,5 @@ if(EXEAT_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench/audit)
   add_subdirectory(bench/scan)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -24,7 +24,8 @@ enum class Trifecta : uint8_t { kDeny, kAsk, kOff };
 class Marks {
  public:
   constexpr Marks() = default;
-  constexpr explicit Marks(Mark mark) : bits_(1U << static_cast<unsigned>(mark)) {}
+  constexpr explicit Marks(Mark mark)
+      : bits_(static_cast<uint8_t>(1U << static_cast<unsigned>(mark))) {}
 
   // Each of `lists` has names in any letter case, with commas or spaces between them.
   static Result<Marks> parse(std::span<const std::string> lists);

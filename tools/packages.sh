@@ -34,6 +34,9 @@ fi
 
 check_packages=(clang-format-19 clang-tidy-22 shellcheck python3-venv ca-certificates git)
 
+# libFuzzer is in the second.
+fuzz_packages=(clang-22 libclang-rt-22-dev)
+
 # A browser for the console, and the shells that have completion.
 interface_packages=(chromium-headless-shell fonts-inter fonts-dejavu-core zsh fish)
 

@@ -17,6 +17,12 @@
 namespace exeat::gateway {
 namespace {
 
+// Boost.PFR cannot count these under Clang, since it tries to copy the secrets.
+auto with_members(auto& spawning, const auto& use) {
+  auto& [program, words, environment, descriptors, company, is_deaf] = spawning;
+  return use(program, words, environment, descriptors, company, is_deaf);
+}
+
 // Each is followed by its subject, and is answered by a number or by none.
 enum class Chore : uint8_t { kStart, kReapIfEnded, kKill, kKillGroup };
 
@@ -25,7 +31,7 @@ constexpr int kRunnersSocket = 3;
 // Gives the child's id, or an error number below zero.
 int start_as_told(Opener& in, std::vector<UniqueFd> descriptors) {
   Spawning spawning;
-  read_value(in, spawning);
+  with_members(spawning, [&in](auto&... members) { (read_value(in, members), ...); });
   auto next = descriptors.begin();
   for (int& descriptor : spawning.descriptors) {
     if (descriptor >= 0 && next == descriptors.end()) return -EMFILE;
@@ -93,7 +99,8 @@ std::optional<int> Runner::exchange(const Parcel& parcel) {
 }
 
 Result<pid_t, std::errc> Runner::start(const Spawning& spawning) {
-  Parcel parcel = wrap(Chore::kStart, spawning);
+  Parcel parcel = with_members(
+      spawning, [](const auto&... members) { return wrap(Chore::kStart, members...); });
   if (parcel.bytes.size() > kMaxFrameBytes) return std::errc::argument_list_too_long;
   for (const int descriptor : spawning.descriptors) {
     if (descriptor >= 0) parcel.descriptors.push_back(descriptor);

@@ -47,7 +47,7 @@ bool Desk::take(uint64_t kind, Opener& question, Channel::Answer answer_by) {
     } else if constexpr (requires { serve(request, reply); }) {
       loop_.post([this, request = std::move(request), reply] { serve(request, reply); });
     } else {
-      loop_.post([this, request = std::move(request), reply] { reply(answer(request)); });
+      loop_.post([this, request = std::move(request), reply] { reply(this->answer(request)); });
     }
   };
   return dispatch<requests::Table>(kind, question, std::move(answer_by), route);

@@ -69,7 +69,7 @@ Passage::Verdict Passage::pass_request(std::string_view bytes, bool last, inspec
 
 bool Passage::body_is_allowed_by(const config::Profile& profile, const policy::Rule& allow,
                                  const RequestHead& head) {
-  using Outcome = policy::Decision::Outcome;
+  using enum policy::Decision::Outcome;
   if (target_.is_tunnel) return true;
   const Result<policy::BodyRules> rules =
       policy::BodyRules::select(profile.rules, {target_.scheme, target_.authority, head}, allow);
@@ -86,9 +86,9 @@ bool Passage::body_is_allowed_by(const config::Profile& profile, const policy::R
     if (!acts) return false;
     decision = rules->decide(*acts);
   }
-  const bool asks = decision.outcome == Outcome::kAsk;
+  const bool asks = decision.outcome == kAsk;
   if (!body_asks_) body_asks_ = gate_ ? gate_->asks() : std::vector<std::string>();
-  return (asks || decision.outcome == Outcome::kAllow) &&
+  return (asks || decision.outcome == kAllow) &&
          note_asks({&decision.rule, asks ? 1U : 0U}, *body_asks_);
 }
 

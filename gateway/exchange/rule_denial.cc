@@ -3,13 +3,13 @@
 namespace exeat::gateway {
 
 Denial denial_for(const policy::Decision& decision, std::string_view request_id) {
-  using Outcome = policy::Decision::Outcome;
+  using enum policy::Decision::Outcome;
   switch (decision.outcome) {
-    case Outcome::kDeniedByRule:
+    case kDeniedByRule:
       return {
           Reason::kDeniedByRule,
           fmt::format("is denied by the rule `{}`. Retrying will not help.", decision.rule->text)};
-    case Outcome::kAmbiguousPath:
+    case kAmbiguousPath:
       return {Reason::kBadRequest,
               "has a path that servers read in different ways, and the rules do not treat those "
               "alike. Send it without dot segments, doubled or escaped slashes, or semicolons."};

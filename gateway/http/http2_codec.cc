@@ -32,6 +32,8 @@ Result<ResponseHead, Violation> read_response(Http2Block block, bool body_follow
   if (block.too_large) return kHeadTooLarge;
   const std::optional<uint64_t> length = EXEAT_TRY(take_content_length(block.fields));
   const auto status = static_cast<uint16_t>(parse_decimal(block.status).value_or(0));
+  // nghttp2 takes it for a final answer, and we would not.
+  if (status < 100) return Violation{.detail = "the status is below 100"};
   drop_connection_fields(block.fields);
   return ResponseHead{
       .status = status, .fields = std::move(block.fields), .body = {body_follows, length}};

@@ -33,9 +33,20 @@ std::vector<std::string> algorithms_for(const json::value& key) {
   return algorithms;
 }
 
+// cjose aborts on some misplaced padding, so it gets only the members that it needs, with none.
+std::string public_part(const json::value& key) {
+  json::object part;
+  for (const std::string_view name : {"kty", "crv", "x", "y", "n", "e"}) {
+    std::string_view value = view_at(key, name);
+    while (value.ends_with('=')) value.remove_suffix(1);
+    if (!value.empty() && value.find('=') == std::string_view::npos) part[name] = value;
+  }
+  return json::serialize(part);
+}
+
 // Null if it is malformed or weak.
 std::shared_ptr<cjose_jwk_t> import(const json::value& key) {
-  const std::string text = json::serialize(key);
+  const std::string text = public_part(key);
   cjose_jwk_t* const imported = cjose_jwk_import(text.data(), text.size(), nullptr);
   ERR_clear_error();
   if (imported == nullptr) return nullptr;

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "gateway/exchange/denial_budget.h"
 #include "gateway/exchange/range_window.h"
 #include "gateway/exchange/target.h"

@@ -1,5 +1,7 @@
 #include "gateway/http/http1_client_codec.h"
 
+#include <doctest/doctest.h>
+
 #include "tests/gateway/transcript.h"
 
 namespace exeat::gateway {

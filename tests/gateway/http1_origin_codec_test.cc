@@ -1,5 +1,7 @@
 #include "gateway/http/http1_origin_codec.h"
 
+#include <doctest/doctest.h>
+
 #include <vector>
 
 #include "tests/gateway/transcript.h"

@@ -1,5 +1,7 @@
 #include "gateway/http/http2_codec.h"
 
+#include <doctest/doctest.h>
+
 #include <vector>
 
 #include "tests/gateway/transcript.h"

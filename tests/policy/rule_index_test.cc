@@ -3,10 +3,12 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <map>
 #include <random>
 
 #include "policy/path_readings.h"
 #include "policy/path_tree.h"
+#include "tests/policy/naive_rules.h"
 
 namespace exeat::policy {
 namespace {
@@ -55,6 +57,38 @@ TEST_CASE("the index leaves out no rule that matches any reading of a path") {
   }
   CHECK(matched > 1000);
   CHECK(visited < tried * 3 / 4);
+}
+
+TEST_CASE("a set of rules decides as trying each of them would") {
+  constexpr auto kSites = std::to_array<std::string_view>(
+      {"a.test", "x.a.test", "y.x.a.test", "b.test", "a.test:8443", "192.0.2.1", "*.a.test",
+       "*.x.a.test", "*", "http://a.test", "GET a.test", "PUT,POST *.a.test"});
+  constexpr size_t kSitesOfRequests = 6;
+  constexpr auto kSegments =
+      std::to_array<std::string_view>({"a", "A", "b", "ab", "a*", "*", "**"});
+  std::mt19937 random(doctest::getContextOptions()->rand_seed);
+  std::map<Decision::Outcome, int> outcomes;
+  for (int round = 0; round < 60; ++round) {
+    std::vector<Rule> listed(1 + (random() % 200));
+    for (Rule& rule : listed) {
+      const Effect effect = random() % 4 > 0 ? Effect::kAllow : static_cast<Effect>(random() % 3);
+      const std::string_view site = kSites.at(random() % kSites.size());
+      rule = Rule::parse(effect, fmt::format("{}{}", site, random_path(random, kSegments))).take();
+    }
+    const RuleSet rules(std::move(listed));
+    for (int i = 0; i < 100; ++i) {
+      const Authority authority =
+          Authority::parse(kSites.at(random() % kSitesOfRequests), 443).value();
+      const RequestHead head{.method = random() % 2 == 0 ? "GET" : "PUT",
+                             .target = random_path(random, std::span(kSegments).first(4))};
+      const Request request{Scheme::kHttps, authority, head};
+      const Decision decision = rules.decide(request);
+      ++outcomes[decision.outcome];
+      REQUIRE_MESSAGE((decision == decide_naively(rules.rules(), request)), head.target);
+    }
+  }
+  CHECK(outcomes.size() == 4);
+  for (const auto& counted : outcomes) CHECK(counted.second > 50);
 }
 
 std::vector<std::string> summed_up(const std::vector<std::string>& paths, size_t most = 8) {
