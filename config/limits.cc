@@ -107,8 +107,8 @@ Result<policy::Quotas> read_quotas(const Node& node, const std::string& owner) {
 }  // namespace
 
 Result<Limits> read_limits(const Node& node) {
-  EXEAT_TRY(node.check_keys(
-      {"connections", "requests", "buffer", "held", "held_body", "rate", "bytes_sent", "tokens"}));
+  EXEAT_TRY(node.check_keys({"connections", "requests", "buffer", "held", "held_body",
+                             "overhead_percent", "rate", "bytes_sent", "tokens"}));
   Limits limits;
   if (const Node* const connections = node.find("connections")) {
     limits.connections = EXEAT_TRY(connections->number(1, kMaxCount));
@@ -125,6 +125,9 @@ Result<Limits> read_limits(const Node& node) {
   }
   if (const Node* const body = node.find("held_body")) {
     limits.held_body = EXEAT_TRY(body->byte_size(0, kMaxBufferBytes));
+  }
+  if (const Node* const overhead = node.find("overhead_percent")) {
+    limits.overhead_percent = EXEAT_TRY(overhead->number(1, 100));
   }
   policy::Quotas quotas = EXEAT_TRY(read_quotas(node, "the profile"));
   if (!quotas.each.empty()) {

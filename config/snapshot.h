@@ -165,6 +165,8 @@ struct Limits {
   // Requests that wait for an approval at once, and the largest body that one may have.
   uint32_t held = 16;
   uint64_t held_body = uint64_t{16} << 20U;
+  // The part of a shared worker's time that may go on work which moves nothing that is allowed.
+  uint32_t overhead_percent = 2;
   // Keys `rate`, `bytes_sent` and `tokens`. Null without any.
   policy::QuotasPointer quotas;
 };

@@ -67,6 +67,7 @@ class ClientConnection final : public Retirable,
 
   // client_connection_identity.cc: whose it is.
   void identify();
+  void join(std::shared_ptr<const Standing> standing);
   void enter(std::shared_ptr<const Standing> standing);
   void follow_address();
   Result<void, Denial> authenticate(std::string_view token);

@@ -33,12 +33,17 @@ void ClientConnection::identify() {
                       });
 }
 
+void ClientConnection::join(std::shared_ptr<const Standing> standing) {
+  transport_.charge_to(reception_.services.share_of(*standing));
+  membership_.join(std::move(standing));
+}
+
 void ClientConnection::enter(std::shared_ptr<const Standing> standing) {
   if (!standing) {
     note(Reason::kUnknownSandbox, "the connection belongs to no sandbox");
     return abort();
   }
-  membership_.join(std::move(standing));
+  join(std::move(standing));
   lobby_->porch = Porch::kNothing;
   transport_.set_reading(true);
   if (!door_->is_proxy) follow_address();
@@ -66,7 +71,7 @@ void ClientConnection::follow_address() {
 Result<void, Denial> ClientConnection::authenticate(std::string_view token) {
   if (door_->identity != Door::Identity::kToken) return {};
   if (std::shared_ptr<const Standing> standing = reception_.roster.find(token_key(token))) {
-    membership_.join(std::move(standing));
+    join(std::move(standing));
     return {};
   }
   const bool asks_for_challenge = token.empty() && proxy_codec_ != nullptr;  // As git does.
@@ -103,7 +108,7 @@ void ClientConnection::on_jwt_checked(const Admitted& admitted) {
     note(admitted.error().reason, admitted.error().detail);
     return turn_away(*stream, doorstep->take_head(), admitted.error());
   }
-  membership_.join(admitted->standing);
+  join(admitted->standing);
   // Inside a CONNECT no token is shown again, so the connection must not outlast this one.
   pass_->expiry.start(std::min<Duration>(admitted->expires - wall_now(), kLongestPass));
   if (StreamEvents* const events = serve(*stream, doorstep->take_head())) doorstep->replay(*events);

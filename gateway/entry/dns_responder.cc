@@ -19,8 +19,16 @@ void DnsResponder::on_query(const DnsSocket::Query& query, const IpAddress& sour
         DnsResponder* const self = handle.get();
         if (self == nullptr) return;
         --self->unanswered_;
-        if (standing) self->socket_.answer(query, standing->sandbox->names);
+        if (standing) self->answer(query, *standing);
       });
+}
+
+void DnsResponder::answer(const DnsSocket::Query& query, const Standing& standing) {
+  Share& share = *reception_.services.share_of(standing);
+  const Share::Meter meter(&share);
+  if (!share.is_slowed()) return socket_.answer(query, standing.sandbox->names);
+  // Even dropping queries takes time, which a socket of its own need not spend.
+  if (door_->identity == Door::Identity::kNamespace) socket_.rest();
 }
 
 }  // namespace exeat::gateway

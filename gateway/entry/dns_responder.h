@@ -15,6 +15,7 @@ class DnsResponder : Pinned {
 
  private:
   void on_query(const DnsSocket::Query& query, const IpAddress& source);
+  void answer(const DnsSocket::Query& query, const Standing& standing);
 
   const Reception& reception_;
   std::shared_ptr<const Door> door_;

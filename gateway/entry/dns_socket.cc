@@ -47,13 +47,20 @@ msghdr DnsSocket::Query::envelope(iovec& data) {
 DnsSocket::DnsSocket(EventLoop& loop, UniqueFd socket, OnQuery on_query)
     : socket_(std::move(socket)),
       on_query_(std::move(on_query)),
-      watch_(loop, socket_.get(), [this] {
-        int taken = 0;
-        while (taken < kQueriesPerTurn && take_query()) ++taken;
-      }) {
+      watch_(loop, socket_.get(),
+             [this] {
+               int taken = 0;
+               while (taken < kQueriesPerTurn && take_query()) ++taken;
+             }),
+      rest_(loop, [this] { watch_.want_read(true); }) {
   const int on = 1;
   setsockopt(socket_.get(), IPPROTO_IP, IP_PKTINFO, &on, sizeof on);
   watch_.want_read(true);
+}
+
+void DnsSocket::rest() {
+  watch_.want_read(false);
+  rest_.start(Duration(10));
 }
 
 bool DnsSocket::take_query() {

@@ -33,6 +33,8 @@ class DnsSocket : Pinned {
 
   // With a made-up address, which it enters in `names`.
   void answer(Query query, NameBook& names) const;
+  // Reads nothing for a moment.
+  void rest();
 
  private:
   bool take_query();
@@ -40,6 +42,7 @@ class DnsSocket : Pinned {
   UniqueFd socket_;
   OnQuery on_query_;
   Watch watch_;
+  Timer rest_;
 };
 
 }  // namespace exeat::gateway

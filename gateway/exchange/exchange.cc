@@ -14,6 +14,12 @@ constexpr size_t kOverhead = size_t{8} * 1024;
 // Between an error event and the break. Node's fetch drops what it has not yet handed over.
 constexpr Duration kTimeToRead{200};
 
+// What a request may have cost beside its own bytes, in handshakes on both sides; and about what
+// one costs that comes to nothing.
+constexpr std::chrono::microseconds kRefundForAnAnswer{2500};
+constexpr std::chrono::microseconds kFeeForADenial{20};
+constexpr std::chrono::microseconds kFeeForABreak{200};
+
 Ending ending_for(const Denial& denial, bool answer_begun) {
   switch (denial.reason) {
     case Reason::kOriginUnreachable:
@@ -37,6 +43,7 @@ StreamEvents& Exchange::start(ExchangeServices& services, Arrival arrival) {
 Exchange::Exchange(ExchangeServices& services, Arrival arrival)
     : services_(services),
       standing_(std::move(arrival.standing)),
+      share_(services.share_of(*standing_)),
       request_charge_(sandbox().usage.requests),
       buffer_charge_(sandbox().usage.buffered_bytes),
       head_(std::move(arrival.head)),
@@ -192,6 +199,13 @@ void Exchange::allow_time_to_read() {
   farewell_ = Farewell::kBeingRead;
 }
 
+// Tunnels and WebSockets often end with a reset, though they have served their purpose.
+void Exchange::settle_with_share(Ending ending) {
+  if (ending == Ending::kComplete) return share_->refund(kRefundForAnAnswer);
+  if (stage_ < Stage::kRecording) return share_->charge(kFeeForADenial);
+  share_->charge(kFeeForABreak + (is_duplex(passage_->cargo()) ? Share::Time() : time_taken_));
+}
+
 void Exchange::conclude(Ending ending, const Denial* denial) {
   trail_.bytes_sent = upload_.bytes_sent();
   trail_.duration = std::chrono::duration_cast<Duration>(Instant::clock::now() - trail_.started);
@@ -205,6 +219,7 @@ void Exchange::conclude(Ending ending, const Denial* denial) {
     services_.counters.count_denied(trail_, denial->reason);
     trail_.record_denied(services_.recorder, sandbox(), *denial);
   }
+  settle_with_share(ending);
   if (capture_) hand_capture_over();
   drain();
 }

@@ -29,11 +29,17 @@ struct ExchangeServices {
   Recorder& recorder;
   Counters& counters;
   Pools& pools;
+  Shares& shares;
   OwnedSet<Exchange>& exchanges;
   CaptureSink& captures;
   const Gate& gate;
   Registrar registrar;
   std::shared_ptr<const config::Snapshot> config;
+
+  const std::shared_ptr<Share>& share_of(const Standing& standing) {
+    return shares.of(standing.sandbox->id, standing.sandbox->name,
+                     standing.profile->limits.overhead_percent);
+  }
 };
 
 // One request and its answer, for every way in and every pair of HTTP versions. Passage says what
@@ -213,6 +219,7 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   bool owes_push_refusal() const { return push_ && push_->is_pending(); }
   void send_error_event(const Denial& denial);
   void allow_time_to_read();
+  void settle_with_share(Ending ending);
   void conclude(Ending ending, const Denial* denial);
   void drain();
   bool charge_for_draining();
@@ -225,6 +232,8 @@ class Exchange final : public Retirable, Recorder::Waiter, Pool::Waiter {
   std::shared_ptr<const config::Snapshot> config_;
   std::shared_ptr<const Standing> standing_;
   std::shared_ptr<const config::Profile> profile_;  // As it was when the request was judged.
+  std::shared_ptr<Share> share_;
+  Share::Time time_taken_{};
   Charge request_charge_;
   Charge buffer_charge_;
   RequestHead head_;

@@ -128,6 +128,7 @@ void Exchange::on_request_data(std::string_view bytes) {
   if (!services_.gate.is_open()) return cut(gate_is_shut());
   if (stage_ >= Stage::kDraining || (allowance_ && !passes(allowance_->send(bytes.size())))) return;
   if (!passes(passage_->request_data(bytes, upload_))) return;
+  share_->note_fruit(time_taken_);
   borrow_if_judged();
   on_progress();
 }
@@ -173,6 +174,7 @@ void Exchange::let_go() {
 void Exchange::record() {
   if (const Passage::Verdict begun = begin_capture(); !begun) return refuse(begun.error());
   stage_ = Stage::kRecording;
+  share_->note_fruit(time_taken_);
   note_use();
   services_.counters.count_allowed(trail_);
   trail_.record_allowed(services_.recorder, sandbox());
@@ -196,7 +198,9 @@ void Exchange::connect() {
   if (!passes(check_trifecta())) return;  // A second try may come after the second mark.
   stage_ = Stage::kConnecting;
   ++attempts_;
-  pool_ = &services_.pools.pool_for(passage_->route(standing_->sandbox), profile_->limits);
+  Route route = passage_->route(standing_->sandbox);
+  route.share = share_;
+  pool_ = &services_.pools.pool_for(route, profile_->limits);
   pool_->request(*this);
 }
 

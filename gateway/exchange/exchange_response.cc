@@ -48,6 +48,7 @@ void Exchange::begin_conversation() {
 
 void Exchange::on_response_data(std::string_view bytes) {
   if (has_whole_answer() || !passes(passage_->response_data(bytes, origin_events_))) return;
+  share_->note_fruit(time_taken_);
   if (allowance_) allowance_->hear(bytes);
   withholds();  // A finding counts even while the scanner holds its bytes back.
   on_progress();

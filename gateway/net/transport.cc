@@ -40,10 +40,39 @@ Transport::Transport(EventLoop& loop, UniqueFd socket, Owner& owner)
     : owner_(owner),
       socket_(std::move(socket)),
       watch_(
-          std::in_place, loop, socket_.get(), [this] { receive(); }, [this] { request_flush(); }),
+          std::in_place, loop, socket_.get(),
+          [this] {
+            if (may_work()) receive();
+          },
+          [this] { request_flush(); }),
       flush_(loop, EventLoop::Phase::kSend, [this] { flush(); }),
       closing_timer_(loop, [this] { check_closing(); }) {
   disable_nagle(socket_.get());
+}
+
+// A plain proxy connection may show another token with each request. It stays with the first.
+void Transport::charge_to(const std::shared_ptr<Share>& share) {
+  if (share && !ticket_) ticket_.emplace(share, [this] { on_turn(); });
+}
+
+bool Transport::may_work() {
+  if (!ticket_ || ticket_->may_work()) return true;
+  update_interest();
+  return false;
+}
+
+void Transport::on_turn() {
+  if (state_ >= State::kClosed) return;
+  if (handshake_due_) {
+    resume_handshake();
+  } else if (has_leftovers_) {
+    const Share::Meter meter(share());
+    const ByteQueue input = std::move(unread_);
+    decrypt(input.view());
+  } else if (wants_input()) {
+    receive();
+  }
+  update_interest();
 }
 
 void Transport::connect_tls(std::unique_ptr<tls::Session> session) {
@@ -113,16 +142,22 @@ void Transport::set_reading(bool reading) {
   update_interest();
 }
 
-void Transport::update_interest() {
-  if (!watch_) return;
+bool Transport::wants_input() const {
   const bool discarding = state_ == State::kClosing || state_ == State::kLingering;
   const bool held = state_ == State::kAwaitingCertificate || handshake_due_;
-  watch_->want_read(!input_ended_ && (discarding || (reading_ && !held)));
+  return !input_ended_ && (discarding || (reading_ && !held));
+}
+
+void Transport::update_interest() {
+  if (watch_) watch_->want_read(wants_input() && !(ticket_ && ticket_->is_waiting()));
 }
 
 void Transport::receive() {
+  const Share::Meter meter(share());
   std::vector<char>& buffer = scratch().received;
-  const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), 0);
+  // TLS gives nothing until a record is whole.
+  const size_t wanted = bite().value_or(kReadBytes) + (tls_ || outer_ ? kRecordBytes : 0);
+  const ssize_t count = recv(socket_.get(), buffer.data(), std::min(wanted, kReadBytes), 0);
   if (count > 0) {
     heard_while_closing_ = state_ > State::kOpen && !refuses_input_;
     const std::string_view input(buffer.data(), count);
@@ -151,8 +186,15 @@ void Transport::take(std::string_view input) {
   if (tls_) {
     decrypt(input);
   } else {
-    owner_.on_bytes(input);
+    hand_over(input);
   }
+}
+
+void Transport::hand_over(std::string_view bytes) {
+  if (!bite()) return owner_.on_bytes(bytes);
+  const Instant began = Instant::clock::now();
+  owner_.on_bytes(bytes);
+  share()->note_bite(bytes.size(), Instant::clock::now() - began);
 }
 
 void Transport::shake_hands(std::string_view& input) {
@@ -179,17 +221,31 @@ void Transport::shake_hands(std::string_view& input) {
 }
 
 void Transport::decrypt(std::string_view input) {
-  std::vector<char>& buffer = scratch().decrypted;
+  // Leftovers could be overtaken by the end of an outer session.
+  const std::optional<size_t> most = outer_ ? std::nullopt : bite();
+  const std::span<char> buffer(scratch().decrypted.data(),
+                               most.value_or(scratch().decrypted.size()));
   Status status = Status::kOk;
-  while (status == Status::kOk && state_ == State::kOpen) {
+  has_leftovers_ = false;
+  while (status == Status::kOk && state_ == State::kOpen && !has_leftovers_) {
     const size_t unsent_before = unsent_.size();
     const tls::Session::Read read = tls_->read(input, buffer, unsent_);
     status = read.status;
+    has_leftovers_ = most && status == Status::kOk;
     if (unsent_.size() != unsent_before) request_flush();
-    if (read.size > 0) owner_.on_bytes({buffer.data(), read.size});
+    if (read.size > 0) hand_over({buffer.data(), read.size});
+  }
+  if (has_leftovers_ && ticket_) {
+    unread_.append(input);
+    ticket_->wait();
+    update_interest();
   }
   if (status == Status::kClosed) end_input();
   if (status == Status::kFailed) end(Cause::kTlsFailure, tls_->failure());
+}
+
+bool Transport::has_unread_input() const {
+  return has_leftovers_ || gateway::has_unread_input(socket_.get());
 }
 
 void Transport::end_input() {
@@ -231,12 +287,16 @@ void Transport::seal() {
   plain_.clear();
 }
 
+void Transport::resume_handshake() {
+  const Share::Meter meter(share());
+  handshake_due_ = false;
+  const ByteQueue input = std::move(unread_);
+  take(input.view());
+  update_interest();
+}
+
 void Transport::flush() {
-  if (std::exchange(handshake_due_, false)) {
-    const ByteQueue input = std::move(unread_);
-    take(input.view());
-    update_interest();
-  }
+  if (handshake_due_ && state_ < State::kOpen && may_work()) resume_handshake();
   if (state_ == State::kOpen) owner_.on_flush();
   if (state_ == State::kClosed) {
     state_ = State::kGone;

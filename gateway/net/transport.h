@@ -7,6 +7,7 @@
 #include "base/byte_queue.h"
 #include "base/file.h"
 #include "gateway/net/event_loop.h"
+#include "gateway/net/share.h"
 #include "gateway/net/wire.h"
 #include "tls/session.h"
 
@@ -45,6 +46,9 @@ class Transport final : public Wire, Pinned {
   // Does not read until it is told to.
   Transport(EventLoop& loop, UniqueFd socket, Owner& owner);
 
+  // From now on it reads, and shakes hands, only as that allows. The share may be null.
+  void charge_to(const std::shared_ptr<Share>& share);
+
   void connect_tls(std::unique_ptr<tls::Session> session);
   // `first_bytes` were read as plain text, but belong to the handshake.
   void accept_tls(std::unique_ptr<tls::Session> session, std::string_view first_bytes);
@@ -56,6 +60,8 @@ class Transport final : public Wire, Pinned {
   // Null without TLS, and after nest().
   const tls::Session* tls() const { return tls_.get(); }
   int fd() const { return socket_.get(); }
+  // Whether the peer has sent anything, or closed, that the owner has not been told of.
+  bool has_unread_input() const;
   // Whether the peer has gone, which no event will say for as long as reading is paused.
   bool has_left_unnoticed() const { return output_failed_ && !reading_; }
 
@@ -90,8 +96,14 @@ class Transport final : public Wire, Pinned {
   void unwrap(std::string_view input);
   ByteQueue& wrap();
   void begin_handshake(State state);
+  Share* share() const { return ticket_ ? &ticket_->share() : nullptr; }
+  std::optional<size_t> bite() const { return ticket_ ? share()->bite() : std::nullopt; }
+  bool may_work();
+  void on_turn();
   void receive();
+  void resume_handshake();
   void take(std::string_view input);
+  void hand_over(std::string_view bytes);
   void shake_hands(std::string_view& input);
   void decrypt(std::string_view input);
   void end_input();
@@ -99,6 +111,7 @@ class Transport final : public Wire, Pinned {
   void seal();
   void flush();
   void send();
+  bool wants_input() const;
   void update_interest();
   void check_closing();
   void end(Closure::Cause cause, std::string detail);
@@ -106,10 +119,11 @@ class Transport final : public Wire, Pinned {
   Owner& owner_;
   UniqueFd socket_;
   std::optional<Watch> watch_;
+  std::optional<Share::Ticket> ticket_;
   std::unique_ptr<tls::Session> tls_;
   std::unique_ptr<Outer> outer_;
   ByteQueue hello_;   // All that has come, until we know whether to answer it.
-  ByteQueue unread_;  // Ciphertext that waits for the handshake to go on.
+  ByteQueue unread_;  // Ciphertext that waits for the handshake to go on, or for the next bite.
   ByteQueue plain_;   // Less than a record, gathered to be encrypted as one.
   ByteQueue unsent_;
   Deferred flush_;
@@ -121,6 +135,7 @@ class Transport final : public Wire, Pinned {
   bool input_ended_ = false;
   bool output_failed_ = false;
   bool handshake_due_ = false;
+  bool has_leftovers_ = false;  // There, or inside the session.
   bool heard_while_closing_ = false;
   bool refuses_input_ = false;
   uint8_t closing_checks_ = 0;

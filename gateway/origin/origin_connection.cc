@@ -45,6 +45,7 @@ void OriginConnection::on_dialed(Result<UniqueFd, Denial> socket) {
   if (!socket) return fail_dial(socket.error());
   Transport& transport =
       transport_.emplace(network_.loop, std::move(*socket), static_cast<Transport::Owner&>(*this));
+  transport.charge_to(route_.share);
   transport.set_reading(true);
   if (route_.scheme != Scheme::kHttps || route_.protocol == Route::Protocol::kTunnel) {
     multiplexed_ = route_.protocol == Route::Protocol::kHttp2;
@@ -117,7 +118,7 @@ void OriginConnection::on_deadline() {
 
 bool OriginConnection::looks_closed() const {
   // On a new or multiplexed connection, bytes that nobody asked for are normal.
-  return used_ && !multiplexed_ && has_unread_input(transport_->fd());
+  return used_ && !multiplexed_ && transport_->has_unread_input();
 }
 
 Result<Stream*> OriginConnection::send(const RequestHead& head, const Injection& injection,

@@ -64,7 +64,9 @@ void Pool::serve_waiters() {
   dial_as_needed();
   if (shutting_down_) shut_down();
   if (connections_.empty()) {
-    unused_.start(protocol_ == Protocol::kUnknown ? Duration(0) : kTicketKeepingTime);
+    // One that is shut down would keep a whole config alive, for a ticket that nobody can use.
+    const bool is_of_use = protocol_ != Protocol::kUnknown && !shutting_down_;
+    unused_.start(is_of_use ? kTicketKeepingTime : Duration(0));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "config/snapshot.h"
 #include "gateway/identity/sandbox.h"
 #include "gateway/net/resolver.h"
+#include "gateway/net/share.h"
 #include "tls/client_identity.h"
 #include "tls/origin_trust.h"
 
@@ -33,6 +34,8 @@ struct Route {
   // Only for calls of our own: to this machine, and to the cloud's metadata server.
   bool skips_proxy = false;
   bool opens_metadata = false;
+  // The sandbox's. Null for those calls.
+  std::shared_ptr<Share> share;
 };
 
 // How one worker reaches origins under one config.

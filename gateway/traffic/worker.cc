@@ -20,8 +20,9 @@ Worker::Worker(const Commons& commons, std::unique_ptr<Journal> journal)
       keyrings_(loop_, commons.keys),
       leaves_(loop_, commons.keys, commons.interceptor),
       recorder_(loop_, *journal_, [this] { cut_all(audit_unavailable()); }),
-      services_{loop_,      keyrings_,        uses_,        recorder_,        counters_, pools_,
-                exchanges_, commons.captures, commons.gate, commons.registrar},
+      services_{
+          loop_,      keyrings_,        uses_,        recorder_,        counters_, pools_, shares_,
+          exchanges_, commons.captures, commons.gate, commons.registrar},
       reception_{.services = services_,
                  .roster = roster_,
                  .issuer_keys = commons.issuer_keys,
@@ -120,6 +121,19 @@ void Worker::beat() {
   last_beat_ = Instant::clock::now();
   heart_.start(std::chrono::seconds(1));
   if (!services_.gate.is_open()) cut_all(gate_is_shut());
+}
+
+void Worker::note_slowed(const std::string& id, const std::string& name) {
+  const Sandbox sandbox{.id = id, .name = name};
+  counters_.count_turned_away(Reason::kRateLimited);
+  recorder_.add("connection", &sandbox)
+      .text_or_null("host", {})
+      .text("decision", "deny")
+      .text("reason", name_of(Reason::kRateLimited))
+      .text("detail",
+            "the sandbox is slowed, because much of its work moves nothing that is allowed "
+            "(limits.overhead_percent)")
+      .text_or_null("source", {});
 }
 
 void Worker::cut_all(const Denial& denial) {

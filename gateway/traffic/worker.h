@@ -76,6 +76,7 @@ class Worker : Pinned {
   };
 
   void beat();
+  void note_slowed(const std::string& id, const std::string& name);
   void cut_all(const Denial& denial);
 
   EventLoop loop_;
@@ -89,6 +90,7 @@ class Worker : Pinned {
   Counters counters_;
   std::atomic<Instant> last_beat_ = Instant::clock::now();
   Timer heart_{loop_, [this] { beat(); }};
+  Shares shares_{loop_, std::bind_front(&Worker::note_slowed, this)};
   Pools pools_{loop_};
   ExchangeServices services_;
   Reception reception_;

@@ -314,7 +314,8 @@ def test_only_the_latest_of_very_many_ended_sandboxes_are_kept(fleet):
     [a] = fleet.serve(size=1)
     a.gateway.stop()
     fleet.sql(
-        "INSERT INTO sandboxes SELECT lpad(n::text, 26, '0'), 'name' || n, 'token', n::text::bytea, "
+        "INSERT INTO sandboxes SELECT lpad(n::text, 26, '0'), 'name' || n, 'token', "
+        "n::text::bytea, "
         "'agent', '', '', 0, NULL, extract(epoch FROM now()) * 1000 - n, 'revoked', '', '', '', '' "
         "FROM generate_series(1, 100020) AS n"
     )

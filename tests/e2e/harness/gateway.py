@@ -152,6 +152,16 @@ class Gateway:
             int(text.partition("VmHWM:")[2].split()[0]) for text in self._proc_files("status")
         )
 
+    def memory_kib(self) -> list[int]:
+        """What each process has now, without its code."""
+        return [
+            int(text.partition("RssAnon:")[2].split()[0]) for text in self._proc_files("status")
+        ]
+
+    def descriptors(self) -> list[int]:
+        """It takes root."""
+        return [len(os.listdir(f"/proc/{pid}/fd")) for pid in (self.process.pid, self.traffic_pid)]
+
     def _proc_files(self, name: str) -> list[str]:
         return [
             Path(f"/proc/{pid}/{name}").read_text() for pid in (self.process.pid, self.traffic_pid)

@@ -57,6 +57,7 @@ class Exeat:
             "EXEAT_HOME": str(self.home),
             "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
             "UBSAN_OPTIONS": f"log_path={folder}/sanitizer:print_stacktrace=1",
+            "TSAN_OPTIONS": f"log_path={folder}/sanitizer",
         }
 
     def run(
