@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import report
+from bench import chart, report
 from bench.origin import Origin
 from bench.proxies import PROXIES, Exeat
 from bench.runner import Runner, run_isolated
@@ -43,6 +43,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--scale", type=float, default=1, help="multiplies the size of each workload")
     add("--exeat", type=Path, default=Exeat.binary, metavar="FILE", help="another build to measure")
     add("--perf", nargs="?", const="", metavar="OPTIONS", help="run perf record on each proxy")
+    add("--chart", type=Path, metavar="FILE", help="also draw the ratios to HAProxy, as SVG")
     add("--json", action="store_true", help="print each round's figures in place of the tables")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or not 0 < arguments.scale <= MAX_SCALE:
@@ -57,6 +58,8 @@ def benchmark(arguments: argparse.Namespace, folder: Path) -> str:
     runner = Runner(origin, folder, reserve_cpu(), arguments.proxies, rounds, scale, arguments.perf)
     with origin.serving():
         samples = {name: runner.measure(WORKLOADS[name]) for name in arguments.workloads}
+    if arguments.chart:
+        arguments.chart.write_text(chart.svg(samples))
     if not arguments.json:
         return report.markdown(samples, versions, rounds, scale)
     about = {"v": 1, "machine": report.machine(), "versions": versions, "scale": scale}

@@ -45,8 +45,8 @@ def dial_by_connect(proxy: Address, port: int, token: str = "") -> socket.socket
     return client.sock
 
 
-def connect(address: Address, context: ssl.SSLContext) -> ssl.SSLSocket:
-    return context.wrap_socket(dial(address), server_hostname=HOST)
+def connect(address: Address, context: ssl.SSLContext, host: str = HOST) -> ssl.SSLSocket:
+    return context.wrap_socket(dial(address), server_hostname=host)
 
 
 def is_open(connection: ssl.SSLSocket) -> bool:
@@ -66,13 +66,17 @@ def put(connection: ssl.SSLSocket, path: str, body: bytes) -> None:
     expect("the answer to a PUT", b"".join(_exchange_http1(connection, "PUT", path, body)), b"")
 
 
+def post(connection: ssl.SSLSocket, path: str, body: bytes) -> Iterator[bytes]:
+    return _exchange_http1(connection, "POST", path, body)
+
+
 def _exchange_http1(
     connection: ssl.SSLSocket, method: str, path: str, body: bytes | None
 ) -> Iterator[bytes]:
     client = http.client.HTTPSConnection(HOST, context=connection.context)
     client.sock = connection
     client.auto_open = False
-    client.request(method, path, body)
+    client.request(method, path, body, {"Content-Type": "application/json"} if body else {})
     with client.getresponse() as response:
         if response.status // 100 != 2:
             raise BenchError(f"{method} {path} got {response.status}: {response.read(500)!r}")

@@ -70,14 +70,19 @@ class Stream:
         expect("what follows the last event", b"".join(self.body), b"")
 
 
+def server_context(origin: Origin) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(origin.identity)
+    context.set_alpn_protocols([H1])
+    return context
+
+
 class Streams(ExitStack):
     """Opens streams, each with a connection of its own at both ends, and closes those on exit."""
 
     def __init__(self, origin: Origin) -> None:
         super().__init__()
-        self._identity = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._identity.load_cert_chain(origin.identity)
-        self._identity.set_alpn_protocols([H1])
+        self._identity = server_context(origin)
         # The origin answers from a thread, because each end of a handshake waits for the other.
         self._thread = self.enter_context(ThreadPoolExecutor(1))
         self._listener = self.enter_context(listening())

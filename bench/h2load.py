@@ -17,8 +17,8 @@ HEADERS = (
 )
 
 
-def load(proxy: Proxy, protocol: str, path: str, requests: int, options: Sequence[str]) -> None:
-    """Fetches `path`, or posts the bulk file to /upload."""
+def load(proxy: Proxy, protocol: str, path: str, requests: int, options: Sequence[str]) -> float:
+    """Fetches `path`, or posts the bulk file to /upload. Gives the requests in a second."""
     origin = proxy.origin
     command = [program("h2load"), f"https://{HOST}{path}", f"--requests={requests}", *options]
     command += [f"--connect-to={spelled(proxy.address)}"]
@@ -40,6 +40,7 @@ def load(proxy: Proxy, protocol: str, path: str, requests: int, options: Sequenc
         expect("the protocol", _find(r"Application protocol: (\S+)", report), protocol)
         expect("the cipher", _find(r"Cipher: (\S+)", report), CIPHER)
     proxy.requests_made += requests
+    return float(_find(r"([\d.]+) req/s", report))
 
 
 def _find(pattern: str, report: str) -> str:

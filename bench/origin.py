@@ -22,6 +22,7 @@ from bench.system import (
 MIB = 1 << 20
 HOST = "api.bench.test"
 TOKEN_HOST = "login.bench.test"
+HOSTILE_HOST = "hostile.bench.test"
 KEY = "made-up-7Hq2xLw9Rt4Vb6Nc1Zk8Ms3Pd5"
 CIPHER = "TLS_AES_128_GCM_SHA256"
 ADDRESS = ("127.0.0.1", 8443)
@@ -133,7 +134,7 @@ class Origin:
         ca_key, leaf, key = (self.folder / name for name in ("ca.key", "leaf.pem", "leaf.key"))
         root = ["-subj", "/CN=Bench CA", "-addext", "keyUsage=critical,keyCertSign"]
         run([*request, *root, "-out", self.ca, "-keyout", ca_key])
-        server = ["-subj", f"/CN={HOST}", "-addext", f"subjectAltName=DNS:{HOST},DNS:{TOKEN_HOST}"]
+        server = ["-subj", f"/CN={HOST}", "-addext", "subjectAltName=DNS:*.bench.test"]
         server += ["-addext", "basicConstraints=critical,CA:FALSE"]
         run([*request, *server, "-CA", self.ca, "-CAkey", ca_key, "-out", leaf, "-keyout", key])
         self.identity.write_text(leaf.read_text() + key.read_text())

@@ -187,6 +187,8 @@ class Mitmproxy(Proxy):
 PROXIES: dict[str, type[Proxy]] = {kind.name: kind for kind in (Exeat, Haproxy, Nginx, Mitmproxy)}
 
 FILES = Job(PROXIES, ADDRESS)
+CROWD = Job(PROXIES, ADDRESS, clients=9100)
+OWN = Job({Exeat.name: Exeat}, ADDRESS)
 STREAMS = Job(PROXIES, OWN_ADDRESS, clients=8000)
 TUNNEL = Job({kind.name: kind for kind in (ExeatTunnel, HaproxyTunnel)}, OWN_ADDRESS)
 
@@ -198,7 +200,8 @@ class Running:
 
 
 @contextmanager
-def serving(proxy: Proxy, cpu: int) -> Iterator[Running]:
+def serving(proxy: Proxy, cpu: int | str) -> Iterator[Running]:
+    """`cpu` may be a list, as taskset takes it."""
     proxy.folder.mkdir(parents=True)
     command = [program("taskset"), "--cpu-list", str(cpu), *proxy.prepare()]
     with started(command, proxy.folder, env=proxy.environment) as process:

@@ -34,24 +34,23 @@ class Target:
         return value, value <= self.limit
 
 
+OF_HAPROXY = "at most {} times HAProxy's"
 TARGETS = (
-    Target(
-        ("h1", "h2", "down-h1", "down-h2", "up-h1", "up-h2"),
-        "at most {} times HAProxy's CPU",
-        1.5,
-        peer="haproxy",
-    ),
+    Target(("h1", "h2", "connect"), OF_HAPROXY, 1.0, peer="haproxy"),
     Target(
         ("h1", "h2"),
-        "at least {} times mitmproxy's requests for each CPU second",
-        20,
+        "mitmproxy takes at least {} times as much",
+        35,
         peer="mitmproxy",
         is_floor=True,
     ),
-    Target(("idle-h1", "idle-h2"), "at most {} KiB", 32),
+    Target(("model", "down-h1", "down-h2", "up-h1", "up-h2"), OF_HAPROXY, 1.3, peer="haproxy"),
+    Target(("name",), "under {:,} µs", 1000),
+    Target(("tail",), OF_HAPROXY, 1.2, peer="haproxy"),
+    Target(("idle-h1", "idle-h2"), "at most {} KiB", 20),
     Target(("slow-h1", "slow-h2"), "under {} MiB", 64),
     Target(("event-h1", "event-h2"), "under {:,} µs", 1000),
-    Target(("tunnel-down", "tunnel-up"), "at most {} times HAProxy's CPU", 1.2, peer="haproxy"),
+    Target(("tunnel-down", "tunnel-up"), OF_HAPROXY, 1.2, peer="haproxy"),
     Target(("streams-h1", "streams-h2"), "under {} KiB", 150),
 )
 

@@ -52,7 +52,7 @@ def blaming(name: str, workload: Workload) -> Iterator[None]:
 class Runner:
     origin: Origin
     folder: Path
-    cpu: int
+    cpu: int | str
     proxies: Sequence[str]
     rounds: int
     scale: float

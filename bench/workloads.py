@@ -1,17 +1,19 @@
 """What is measured. Each workload gives one figure for one proxy, and less is better."""
 
+import os
 import time
 import zlib
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from statistics import median
 
-from bench import client, events, h2load, tunnel
+from bench import client, events, h2load, model_call, tunnel
 from bench.client import H1, H2
-from bench.origin import BULK_SIZE, MIB
-from bench.proxies import FILES, STREAMS, TUNNEL, Job, Proxy, Running
-from bench.system import expect
+from bench.origin import BULK_SIZE, HOST, MIB
+from bench.proxies import CROWD, FILES, OWN, STREAMS, TUNNEL, Job, Proxy, Running
+from bench.system import expect, require_sockets
 
 CPU = "CPU µs"
 DELAY = "µs"
@@ -22,7 +24,7 @@ STREAMS_EACH = 8
 TRANSFERS = 32
 TRANSFERS_AT_ONCE = 4
 NEW_CONNECTIONS = 200
-IDLE_CONNECTIONS = 600
+IDLE_CONNECTIONS = 9000
 STREAM_SIZE = 1024 * MIB
 SLOW_BYTES_PER_S = 256 * MIB
 STALL_S = 1
@@ -85,10 +87,41 @@ def new_connections(running: Running, scale: float) -> float:
     return _cpu_us(running, H1, "/small", count, f"--clients={count}", *pace)
 
 
+def new_names(running: Running, scale: float) -> float:
+    """How much longer a handshake takes when the certificate must first be made."""
+    proxy = running.proxy
+    context = client.tls_context(str(proxy.roots), H1)
+
+    def handshake_us(host: str) -> float:
+        time.sleep(0.002)
+        start = time.perf_counter_ns()
+        with client.connect(proxy.address, context, host):
+            return (time.perf_counter_ns() - start) / 1000
+
+    check_bytes(proxy)
+    pairs = range(max(2, round(NEW_CONNECTIONS * scale)))
+    return median(handshake_us(f"n{os.urandom(6).hex()}.test") - handshake_us(HOST) for _ in pairs)
+
+
+def tail_at_half_load(running: Running, scale: float) -> float:
+    proxy = running.proxy
+    count = max(4 * IN_FLIGHT, round(REQUESTS * scale * proxy.request_share))
+    clients = f"--clients={IN_FLIGHT}"
+    full = h2load.load(proxy, H1, "/small", count // 2, [clients])
+    (log := proxy.folder / "latencies").unlink(missing_ok=True)
+    pace = f"--rps={full / 2 / IN_FLIGHT}"
+    h2load.load(proxy, H1, "/small", count, [clients, pace, f"--log-file={log}"])
+    # Each line has a start, a status and a duration. The first ones share the CPUs with handshakes.
+    lines = sorted(line.split() for line in log.read_text().splitlines())
+    return events.percentile([int(line[2]) for line in lines[count // 10 :]], 99)
+
+
 def idle_connections(protocol: str, running: Running, scale: float) -> float:
     proxy, origin = running.proxy, running.proxy.origin
     context = client.tls_context(str(proxy.roots), protocol)
-    count = max(3, round(IDLE_CONNECTIONS * scale * proxy.share))
+    count = max(4, round(IDLE_CONNECTIONS * min(scale, 1) * proxy.share))
+    first = count // 4
+    require_sockets(count)
     held = []
 
     def memory_after(more: int) -> int:
@@ -102,10 +135,10 @@ def idle_connections(protocol: str, running: Running, scale: float) -> float:
 
     with ExitStack() as stack:
         # The first ones fill the holes that starting up left in the heap.
-        before = memory_after(count // 3)
-        after = memory_after(count)
+        before = memory_after(first)
+        after = memory_after(count - first)
         expect("connections still open", sum(map(client.is_open, held)), len(held))
-    return (after - before) / count
+    return (after - before) / (count - first)
 
 
 def slow_reader(protocol: str, running: Running, scale: float) -> float:
@@ -131,6 +164,10 @@ def slow_reader(protocol: str, running: Running, scale: float) -> float:
     return running.process.memory_kib("VmHWM") / 1024
 
 
+def _idle(name: str, title: str, protocol: str) -> Workload:
+    return Workload(name, title, "KiB", partial(idle_connections, protocol), CROWD)
+
+
 def _event(name: str, title: str, protocol: str, percent: int) -> Workload:
     return Workload(name, title, DELAY, partial(events.added_delay, protocol, percent), STREAMS)
 
@@ -148,13 +185,16 @@ WORKLOADS = {
     for workload in (
         Workload("h1", "1 KiB request, HTTP/1.1", CPU, partial(small_requests, H1)),
         Workload("h2", "1 KiB request, HTTP/2", CPU, partial(small_requests, H2)),
+        Workload("model", "A model call", CPU, model_call.cpu_for_each_call, STREAMS),
         Workload("down-h1", "MiB downloaded, HTTP/1.1", CPU, partial(bulk, H1, "/bulk")),
         Workload("down-h2", "MiB downloaded, HTTP/2", CPU, partial(bulk, H2, "/bulk")),
         Workload("up-h1", "MiB uploaded, HTTP/1.1", CPU, partial(bulk, H1, "/upload")),
         Workload("up-h2", "MiB uploaded, HTTP/2", CPU, partial(bulk, H2, "/upload")),
         Workload("connect", "New connection and one request", CPU, new_connections),
-        Workload("idle-h1", "Idle connection, HTTP/1.1", "KiB", partial(idle_connections, H1)),
-        Workload("idle-h2", "Idle connection, HTTP/2", "KiB", partial(idle_connections, H2)),
+        Workload("name", "Added to a handshake by a new name", DELAY, new_names, OWN),
+        Workload("tail", "Latency at half load, 99th percentile", DELAY, tail_at_half_load),
+        _idle("idle-h1", "Idle connection, HTTP/1.1", H1),
+        _idle("idle-h2", "Idle connection, HTTP/2", H2),
         Workload("slow-h1", "Peak with a slow reader, HTTP/1.1", "MiB", partial(slow_reader, H1)),
         Workload("slow-h2", "Peak with a slow reader, HTTP/2", "MiB", partial(slow_reader, H2)),
         _event("event-h1", "Event delay, median, HTTP/1.1", H1, 50),

@@ -1,6 +1,8 @@
 """The benchmark's verdicts, from made-up figures."""
 
-from bench import report
+import xml.etree.ElementTree as ET
+
+from bench import chart, report
 
 
 def verdicts(samples):
@@ -11,10 +13,10 @@ def verdicts(samples):
 
 
 def test_ratios_are_of_medians_and_run_the_right_way():
-    figures = {"exeat": [60, 900, 50], "haproxy": [50, 40, 55], "mitmproxy": [600, 600, 600]}
-    assert verdicts({"h1": figures}) == [["1.20", "met"], ["10.00", "MISSED"]]
-    figures = {"exeat": [80], "haproxy": [50], "mitmproxy": [2000]}
-    assert verdicts({"h2": figures}) == [["1.60", "MISSED"], ["25.00", "met"]]
+    figures = {"exeat": [45, 900, 40], "haproxy": [50, 40, 55], "mitmproxy": [450, 450, 450]}
+    assert verdicts({"h1": figures}) == [["0.90", "met"], ["10.00", "MISSED"]]
+    figures = {"exeat": [80], "haproxy": [50], "mitmproxy": [3200]}
+    assert verdicts({"h2": figures}) == [["1.60", "MISSED"], ["40.00", "met"]]
 
 
 def test_memory_targets_need_no_peer():
@@ -43,6 +45,17 @@ def test_tunnels_have_a_tighter_target_than_requests():
         "tunnel-up": {"exeat": [110], "haproxy": [100]},
     }
     assert verdicts(samples) == [["1.30", "met"], ["1.30", "MISSED"], ["1.10", "met"]]
+
+
+def test_the_chart_has_a_bar_for_each_ratio_to_haproxy():
+    samples = {
+        "h1": {"exeat": [75], "haproxy": [50]},
+        "model": {"exeat": [50], "haproxy": [50]},
+        "name": {"exeat": [300]},
+    }
+    _, *bars = ET.fromstring(chart.svg(samples)).iterfind("{*}rect")
+    drawn = [(int(bar.get("width")) / chart.PER_UNIT, bar.get("fill")) for bar in bars]
+    assert drawn == [(1.5, chart.MISSED), (1, chart.MET)]
 
 
 def test_open_streams_are_judged():
