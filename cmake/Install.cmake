@@ -19,7 +19,7 @@ install(SCRIPT ${generated}/install_by_prefix.cmake)
 
 install(FILES ${packaging}/debian/copyright ${generated}/changelog.gz TYPE DOC)
 # The pages, and the recipes that they link to. A container's build may leave them out.
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md SECURITY.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC OPTIONAL)
 install(DIRECTORY deploy/nftables DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy OPTIONAL
   PATTERN *.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE

@@ -123,8 +123,6 @@ class Gateway : Pinned {
   Result<> use(std::shared_ptr<const config::Snapshot> config,
                const std::function<Result<>()>& commit);
   Result<> record_self(std::string_view action);
-  void configure_workers(const std::shared_ptr<const tls::OriginTrust>& trust,
-                         std::span<const Standing> standings);
   Result<> resume_tokens();
   void check_drained();
 

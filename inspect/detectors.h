@@ -88,7 +88,6 @@ class Detectors : Pinned {
   // Whether even a quote or a line end must be unescaped for it, which makes JSON slower to scan.
   bool needs_every_escape(Direction direction) const { return use(direction).patterns; }
   Uninspectable uninspectable() const;
-  bool hides_personal_data() const { return hides_personal_data_; }
 
   // One for each entry of the catalogue, in order, and then one for each pattern.
   std::span<const Detector> all() const { return detectors_; }

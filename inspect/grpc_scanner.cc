@@ -29,19 +29,20 @@ Verdict GrpcScanner::feed(std::string_view bytes, bool last, ByteSink& sink) {
   return compressed_ ? compressed_->feed({}, true, sink) : plain_.feed({}, true, &sink);
 }
 
-// Takes all of `bytes` that comes before a compressed message.
+// Takes one message at most. Its end settles what is open, so it must count wherever the cuts are.
 Verdict GrpcScanner::feed_plain(std::string_view& bytes, ByteSink& sink) {
   size_t size = 0;
-  while (size < bytes.size() && !compressed_) {
+  bool at_rest = false;
+  while (size < bytes.size() && !at_rest) {
     const uint64_t skipped = std::min<uint64_t>(remaining_, bytes.size() - size);
     remaining_ -= skipped;
     size += skipped;
     if (skipped == 0) read_prefix_byte(bytes[size++]);
+    at_rest = compressed_ || (remaining_ == 0 && prefix_size_ == 0);
   }
   const std::string_view taken = bytes.substr(0, size);
   bytes.remove_prefix(size);
   bill_.received += size;
-  const bool at_rest = compressed_ || (remaining_ == 0 && prefix_size_ == 0);
   return at_rest ? plain_.feed_message_end(taken, sink) : plain_.feed(taken, false, &sink);
 }
 

@@ -16,8 +16,16 @@ class LatestDenials : Pinned {
 
   void add(std::string json_object) {
     const std::scoped_lock lock(mutex_);
+    if (is_closed_) return;
     if (kept_.size() == kKept) kept_.pop_back();
     kept_.insert(kept_.begin(), std::move(json_object));
+  }
+
+  // For a sandbox that has ended, and so can no longer ask.
+  void close() {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+    kept_ = std::vector<std::string>();
   }
 
   std::vector<std::string> newest_first() const {
@@ -28,6 +36,7 @@ class LatestDenials : Pinned {
  private:
   mutable std::mutex mutex_;
   std::vector<std::string> kept_;
+  bool is_closed_ = false;
 };
 
 }  // namespace exeat::gateway

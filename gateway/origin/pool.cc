@@ -39,6 +39,8 @@ void Pool::cancel(Waiter& waiter) {
 void Pool::shut_down() {
   shutting_down_ = true;
   for (OriginConnection* const connection : std::exchange(available_, {})) connection->shut_down();
+  // Nobody can use its ticket now, and it keeps a whole config alive.
+  if (connections_.empty() && waiters_.empty()) unused_.start(Duration(0));
 }
 
 OriginConnection* Pool::pick(const Waiter& waiter) {
@@ -62,11 +64,9 @@ void Pool::serve_waiters() {
     waiter.on_origin(*connection);
   }
   dial_as_needed();
-  if (shutting_down_) shut_down();
+  if (shutting_down_) return shut_down();
   if (connections_.empty()) {
-    // One that is shut down would keep a whole config alive, for a ticket that nobody can use.
-    const bool is_of_use = protocol_ != Protocol::kUnknown && !shutting_down_;
-    unused_.start(is_of_use ? kTicketKeepingTime : Duration(0));
+    unused_.start(protocol_ == Protocol::kUnknown ? Duration(0) : kTicketKeepingTime);
   }
 }
 

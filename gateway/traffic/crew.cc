@@ -13,10 +13,10 @@ namespace {
 
 // Connections that are charged to nobody may take a quarter of the descriptors.
 size_t stranger_allowance() {
-  constexpr rlim_t kMost = 16384;
+  constexpr rlim_t kMostStrangers = 16384;
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
-  return std::min(descriptors.rlim_cur / 4, kMost);
+  return std::min(descriptors.rlim_cur / 4, kMostStrangers);
 }
 
 Error no_descriptor() {

@@ -74,6 +74,7 @@ void Directory::renew(Place& place, Card card, bool keeps_profile) {
       keeps_profile ? place.standing->profile : profiles_.value().resolve(card.row);
   standing->profile = profile ? *profile : profiles_.value().none_for(card.row);
   standing->end_reason = std::move(card.row.end_reason);
+  if (!standing->end_reason.empty()) standing->sandbox->denials.close();
   standing->take_marks(card.row.marks);
   standing->grants = std::move(card.grants);
   standing->sandbox->names.restore(card.row.names);

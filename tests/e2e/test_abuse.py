@@ -36,7 +36,13 @@ def abuse(lab):
         lab.addresses["hostile.test"] = f"127.0.0.1:{listener.getsockname()[1]}"
 
         def start(name, **limits):
-            gateway = lab.serve("api.test", "hostile.test", workers=1, profile={"limits": limits})
+            gateway = lab.serve(
+                "api.test",
+                "hostile.test",
+                workers=1,
+                profile={"limits": limits},
+                timeouts={"drain": "1s"},
+            )
             neighbour = gateway.register()
             roots = neighbour.ca_file
             abuser = Abuser(gateway.transparent, "127.0.0.9", roots, "api.test", "hostile.test")

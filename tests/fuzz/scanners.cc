@@ -19,9 +19,16 @@ using MakeScanner = std::function<std::unique_ptr<inspect::Scanner>(const Inspec
 
 struct Scanned final : inspect::ByteSink {
   void write(std::string_view bytes) override { out += bytes; }
+  std::string story() const {
+    std::string text = fmt::format("verdict {}", static_cast<int>(verdict));
+    for (const inspect::Finding& each : findings)
+      text += fmt::format(", {} {}", each.detector, each.cause);
+    return text;
+  }
 
   Verdict verdict = Verdict::kPass;
   std::string out;
+  inspect::Findings findings;
 };
 
 Scanned scan(const MakeScanner& make, std::string_view bytes, size_t fragment) {
@@ -29,9 +36,8 @@ Scanned scan(const MakeScanner& make, std::string_view bytes, size_t fragment) {
       must(inspect::Detectors::compile(**config::built_in_detectors(), {}));
   static const Secret kSecret(kKey);
   static const inspect::SecretSet kSecrets(std::vector<inspect::NamedSecret>{{"key", &kSecret}});
-  inspect::Findings findings;
-  const std::unique_ptr<inspect::Scanner> scanner = make({*kDetectors, kSecrets, findings});
   Scanned scanned;
+  const std::unique_ptr<inspect::Scanner> scanner = make({*kDetectors, kSecrets, scanned.findings});
   in_pieces(bytes, fragment, [&](std::string_view piece) {
     scanned.verdict = scanner->feed(piece, false, scanned);
     return scanned.verdict == Verdict::kPass;
@@ -48,8 +54,7 @@ std::optional<std::string> scan_however_cut(const MakeScanner& make, std::string
   const Scanned cut = scan(make, bytes, fragment);
   const bool passes = whole.verdict == Verdict::kPass;
   require(passes == (cut.verdict == Verdict::kPass),
-          fmt::format("verdict {} whole, {} cut", static_cast<int>(whole.verdict),
-                      static_cast<int>(cut.verdict)));
+          fmt::format("whole: {}; cut: {}", whole.story(), cut.story()));
   return passes ? std::optional(cut.out) : std::nullopt;
 }
 

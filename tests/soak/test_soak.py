@@ -13,10 +13,11 @@ from harness.lab import Lab
 
 SECONDS = 60 * float(os.environ.get("EXEAT_SOAK_MINUTES", "20"))
 CLIENTS = 4
-PAUSE = 0.04
+PAUSE = 0.1
 BETWEEN_UPSETS = 2
-# Ended sandboxes are kept for the record, and a heap settles slowly.
-MOST_GROWTH = 1.1
+# Each upset ends a sandbox, of which both processes remember the latest 100,000.
+KIB_FOR_EACH_ENDED = 3
+SLACK = 1.05
 
 
 @pytest.mark.timeout(SECONDS + 600)
@@ -48,4 +49,6 @@ def test_memory_and_descriptors_stay_flat():
     print("KiB of the key holder and of the traffic process; descriptors of each")
     print(*stretches, sep="\n")
     early, late = stretches[1], stretches[-1]
-    assert all(after <= before * MOST_GROWTH for before, after in zip(early, late, strict=True))
+    allowances = [3 * size * KIB_FOR_EACH_ENDED] * 2 + [CLIENTS] * 2
+    for before, after, allowance in zip(early, late, allowances, strict=True):
+        assert after <= before * SLACK + allowance

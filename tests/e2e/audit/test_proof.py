@@ -74,10 +74,6 @@ def test_openssl_can_check_a_checkpoint(lab, stopped):
     subprocess.run(["sh", "-c", script], input=rest[:-2], cwd=lab.folder, check=True)
 
 
-def is_checkpoint(line):
-    return b'"type":"checkpoint"' in line
-
-
 FORGERIES = {
     "changed": lambda lines, at: [*lines[:at], lines[at].replace(b"first", b"x"), *lines[at + 1 :]],
     "dropped": lambda lines, at: [*lines[:at], *lines[at + 1 :]],
