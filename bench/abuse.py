@@ -1,6 +1,7 @@
 """`./dev bench abuse`: a sandbox's latency while its neighbour on one worker misbehaves."""
 
 import argparse
+import json
 import os
 import ssl
 import sys
@@ -19,6 +20,7 @@ MOST_RATIO = 2
 PAUSE_S = 0.002
 # For the abuser to start, and to use up the time that any sandbox may waste.
 ONSET_S = 2.5
+TRAFFIC = ("request", "connection")
 REQUEST = f"GET /small HTTP/1.1\r\nHost: {HOST}\r\n\r\n".encode()
 
 
@@ -27,6 +29,9 @@ class Shared(Exeat):
 
     def check_log(self) -> None:
         self._call("audit", "verify")
+        records = map(json.loads, self._call("log", "--json").splitlines())
+        busy = {record["sandbox"] for record in records if record["type"] in TRAFFIC}
+        expect("sandboxes that were allowed, refused or slowed", len(busy), 2)
 
 
 def latencies(connection: ssl.SSLSocket, body: bytes, seconds: float) -> list[float]:

@@ -36,7 +36,7 @@ class Target:
 
 OF_HAPROXY = "at most {} times HAProxy's"
 TARGETS = (
-    Target(("h1", "h2", "connect"), OF_HAPROXY, 1.0, peer="haproxy"),
+    Target(("h1", "h2", "shared-h1", "connect"), OF_HAPROXY, 1.0, peer="haproxy"),
     Target(
         ("h1", "h2"),
         "mitmproxy takes at least {} times as much",
@@ -44,7 +44,12 @@ TARGETS = (
         peer="mitmproxy",
         is_floor=True,
     ),
-    Target(("model", "down-h1", "down-h2", "up-h1", "up-h2"), OF_HAPROXY, 1.3, peer="haproxy"),
+    Target(
+        ("model", "down-h1", "down-h2", "up-h1", "up-h2", "shared-down"),
+        OF_HAPROXY,
+        1.3,
+        peer="haproxy",
+    ),
     Target(("name",), "under {:,} µs", 1000),
     Target(("tail",), OF_HAPROXY, 1.2, peer="haproxy"),
     Target(("idle-h1", "idle-h2"), "at most {} KiB", 20),

@@ -1,6 +1,7 @@
 """What is measured. Each workload gives one figure for one proxy, and less is better."""
 
 import os
+import socket
 import time
 import zlib
 from collections.abc import Callable
@@ -29,14 +30,16 @@ STREAM_SIZE = 1024 * MIB
 SLOW_BYTES_PER_S = 256 * MIB
 STALL_S = 1
 
+# Takes the proxy, and the part of the usual amount of work to do.
+Measure = Callable[[Running, float], float]
+
 
 @dataclass(frozen=True)
 class Workload:
     name: str
     title: str
     unit: str
-    # Takes the proxy, and the part of the usual amount of work to do.
-    measure: Callable[[Running, float], float]
+    measure: Measure
     job: Job = FILES
 
     @property
@@ -78,6 +81,20 @@ def bulk(protocol: str, path: str, running: Running, scale: float) -> float:
     count = max(TRANSFERS_AT_ONCE, round(TRANSFERS * scale * running.proxy.share))
     each = _cpu_us(running, protocol, path, count, f"--clients={TRANSFERS_AT_ONCE}")
     return each / (BULK_SIZE / MIB)
+
+
+def beside_another(measure: Measure, running: Running, scale: float) -> float:
+    """With a second sandbox on its worker, exeat meters the first and has it take turns."""
+    proxy = running.proxy
+    context = client.tls_context(str(proxy.roots), H1)
+    plain = socket.create_connection(proxy.address, source_address=("127.0.0.9", 0))
+    with (
+        proxy.origin.expecting(1, download=len(proxy.origin.small)),
+        context.wrap_socket(plain, server_hostname=HOST) as other,
+    ):
+        expect("the body", b"".join(client.fetch(other, "/small", H1)), proxy.origin.small)
+    proxy.requests_made += 1
+    return measure(running, scale)
 
 
 def new_connections(running: Running, scale: float) -> float:
@@ -164,6 +181,10 @@ def slow_reader(protocol: str, running: Running, scale: float) -> float:
     return running.process.memory_kib("VmHWM") / 1024
 
 
+def _shared(name: str, title: str, measure: Measure) -> Workload:
+    return Workload(name, title, CPU, partial(beside_another, measure))
+
+
 def _idle(name: str, title: str, protocol: str) -> Workload:
     return Workload(name, title, "KiB", partial(idle_connections, protocol), CROWD)
 
@@ -190,6 +211,8 @@ WORKLOADS = {
         Workload("down-h2", "MiB downloaded, HTTP/2", CPU, partial(bulk, H2, "/bulk")),
         Workload("up-h1", "MiB uploaded, HTTP/1.1", CPU, partial(bulk, H1, "/upload")),
         Workload("up-h2", "MiB uploaded, HTTP/2", CPU, partial(bulk, H2, "/upload")),
+        _shared("shared-h1", "1 KiB request, on a shared worker", partial(small_requests, H1)),
+        _shared("shared-down", "MiB downloaded, on a shared worker", partial(bulk, H1, "/bulk")),
         Workload("connect", "New connection and one request", CPU, new_connections),
         Workload("name", "Added to a handshake by a new name", DELAY, new_names, OWN),
         Workload("tail", "Latency at half load, 99th percentile", DELAY, tail_at_half_load),

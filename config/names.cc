@@ -29,8 +29,9 @@ Result<> check_wildcard(const policy::HostPattern& host) {
   if (!host.is_wildcard()) return {};
   if (host.base().empty()) return fail("a credential cannot go to every host; name its hosts");
   const psl_ctx_t* const list = public_suffixes();
-  if (list == nullptr)
+  if (list == nullptr) {
     return fail("no public suffix list to check wildcards by; install 'publicsuffix'");
+  }
   const std::string& suffix = host.base().text();
   // The list has wildcards too, under which each child is a public suffix.
   if (psl_is_public_suffix(list, suffix.c_str()) == 0 &&

@@ -67,8 +67,9 @@ void Gateway::mark(const std::string& id, policy::Marks marks, const Cause& caus
   if (!follower_ || (*entry)->settled_marks.has_all(marks)) return done({});
   const policy::Marks held = (*entry)->terms.marks;
   const auto settle = [this, id, held, done](const Result<>& told) {
-    if (const Result<Registry::Entry*> still = registry_.find(id); still && told)
+    if (const Result<Registry::Entry*> still = registry_.find(id); still && told) {
       (*still)->settled_marks |= held;
+    }
     done(told);
   };
   held.has_both() ? follower_->when_bound(settle) : follower_->when_heard(settle);

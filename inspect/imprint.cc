@@ -92,8 +92,9 @@ void ImprintIndex::find(std::string_view text, size_t fresh, bool lower_cased, F
 void ImprintIndex::find(const Window& window, size_t fresh, bool lower_cased, Found& found) const {
   if (!ends_in_runs_) return find(window.text, fresh, lower_cased, found);
   const size_t first = step_back(fresh, kAnchorBytes);
-  for (const Span run : window.runs)
+  for (const Span run : window.runs) {
     search(window.text, {std::max(run.begin, first), run.end}, lower_cased, found);
+  }
 }
 
 void ImprintIndex::search(std::string_view text, Span within, bool lower_cased,
@@ -112,8 +113,9 @@ void ImprintIndex::confirm(std::string_view text, size_t end, uint16_t anchor, b
     if (trace.size > end || (trace.lower_cased && !lower_cased)) continue;
     const Span span{end - trace.size, end};
     found.effort += 1 + (trace.size / kDigestedPerCandidate);
-    if (salted_digest(salt_, span.of(text)) == trace.digest)
+    if (salted_digest(salt_, span.of(text)) == trace.digest) {
       add_match(span, needle, text, found.matches);
+    }
   }
 }
 

@@ -89,9 +89,9 @@ SecretSet::SecretSet(std::span<const NamedSecret> secrets) {
     if (value.find_first_of("%\\") != std::string_view::npos) contents->looks_escaped = true;
   }
   drop_repeated_needles(needles);
-  const size_t longest =
-      std::max(needles.empty() ? 0 : contents->index.emplace(std::move(needles)).longest(),
-               contents->imprints ? contents->imprints->longest() : 0);
+  if (!needles.empty()) contents->index.emplace(std::move(needles));
+  const size_t longest = std::max(contents->index ? contents->index->longest() : 0,
+                                  contents->imprints ? contents->imprints->longest() : 0);
   if (longest == 0) return;
   const size_t growth = contents->looks_escaped ? kMaxEscapeGrowth : 1;
   contents->reach = std::min(((longest + 2) * growth) + kEdgeBytes, kMaxSecretSpan);

@@ -23,7 +23,7 @@ struct Outcome<Message> {
   using Type = Result<typename Message::Answer>;
 };
 template <typename Message>
-using OutcomeOf = typename Outcome<Message>::Type;
+using OutcomeOf = Outcome<Message>::Type;
 template <typename Message>
 using ReplyTo = std::function<void(OutcomeOf<Message>)>;
 
@@ -88,7 +88,7 @@ OutcomeOf<Message> call(Channel& channel, const Message& message) {
 
 // Gives a question to `serve(message, reply)`. False unless it is one of the table's, and whole.
 template <typename Table, size_t kPlace = 0, typename Serve>
-bool dispatch(uint64_t kind, Opener& question, Channel::Answer answer, const Serve& serve) {
+bool dispatch(uint64_t kind, Opener& question, Channel::Answer&& answer, const Serve& serve) {
   if constexpr (kPlace == std::variant_size_v<Table>) {
     return false;
   } else if (kind != kPlace) {

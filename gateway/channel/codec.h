@@ -61,12 +61,19 @@ void write_value(Wrapper& out, const T& value) {
 
 // An enum may get any value of its underlying type, so only the trusted side sends one.
 template <typename T>
-void read_value(Opener& in, T& value) {
+T read_number(Opener& in) {
   if constexpr (std::is_enum_v<T>) {
-    value = static_cast<T>(in.number(std::numeric_limits<std::underlying_type_t<T>>::max()));
-  } else if constexpr (std::is_integral_v<T>) {
-    value =
-        static_cast<T>(in.number(std::is_signed_v<T> ? UINT64_MAX : std::numeric_limits<T>::max()));
+    return static_cast<T>(read_number<std::underlying_type_t<T>>(in));
+  } else {
+    return static_cast<T>(
+        in.number(std::is_signed_v<T> ? UINT64_MAX : std::numeric_limits<T>::max()));
+  }
+}
+
+template <typename T>
+void read_value(Opener& in, T& value) {
+  if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    value = read_number<T>(in);
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, Secret>) {
     value = T(in.bytes());
   } else if constexpr (std::is_same_v<T, UniqueFd>) {
@@ -80,9 +87,9 @@ void read_value(Opener& in, T& value) {
       if (in.number(1) == 1) value |= policy::Marks(mark);
     }
   } else if constexpr (IsDuration<T>) {
-    value = T(static_cast<typename T::rep>(in.number()));
+    value = T(read_number<typename T::rep>(in));
   } else if constexpr (IsTime<T>) {
-    value = T(typename T::duration(static_cast<typename T::rep>(in.number())));
+    value = T(typename T::duration(read_number<typename T::rep>(in)));
   } else if constexpr (IsOptional<T>) {
     if (in.number(1) == 1) read_value(in, value.emplace());
   } else if constexpr (IsPair<T>) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "audit/foreign_members.h"
 #include "base/ascii.h"
 #include "gateway/channel/calls.h"
 
@@ -11,19 +12,6 @@ namespace {
 
 constexpr auto kTypesOfTraffic =
     std::to_array<std::string_view>({"request", "result", "connection", "denials", "token", "gap"});
-
-// Without branches, so that the compiler looks at many bytes at once.
-bool is_one_line_of_ascii(std::string_view text) {
-  constexpr size_t kBlock = 32;
-  const auto is_unfit = [](char c) { return static_cast<uint8_t>(c - ' ') > '~' - ' '; };
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
-    uint8_t unfit = 0;
-    const char* const block = text.data();
-    for (size_t i = 0; i < kBlock; ++i) unfit |= static_cast<uint8_t>(is_unfit(block[i]));
-    if (unfit != 0) return false;
-  }
-  return std::ranges::none_of(text, is_unfit);
-}
 
 }  // namespace
 
@@ -53,7 +41,7 @@ bool read_records(std::string_view frame, audit::Batch& batch) {
     const std::string_view type = take_until(frame, '\n');
     const std::string_view members = take_until(frame, '\n');
     if (std::ranges::find(kTypesOfTraffic, type) == kTypesOfTraffic.end() ||
-        !members.starts_with(',') || !is_one_line_of_ascii(members)) {
+        !audit::are_fit_members(members)) {
       return false;
     }
     batch.add_entry({type, members});

@@ -27,7 +27,7 @@ class RemoteJournal final : public Journal {
   std::string frame_;  // Kept for its memory.
 };
 
-// False unless all are of the types that traffic gives rise to, and each is one line of ASCII.
+// False unless all are of the types that traffic gives rise to, and none could pass for another.
 bool read_records(std::string_view frame, audit::Batch& batch);
 
 }  // namespace exeat::gateway

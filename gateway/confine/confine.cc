@@ -36,8 +36,9 @@ constexpr uid_t kNobody = 65534;
 void become_nobody_if_root() {
   if (geteuid() != 0) return;
   setgroups(0, nullptr);
-  if (setresgid(kNobody, kNobody, kNobody) != 0 || setresuid(kNobody, kNobody, kNobody) != 0)
+  if (setresgid(kNobody, kNobody, kNobody) != 0 || setresuid(kNobody, kNobody, kNobody) != 0) {
     return;
+  }
   prctl(PR_SET_DUMPABLE, 0);  // The change has reset it to the system's choice.
 }
 

@@ -53,8 +53,8 @@ int start_as_told(Opener& in, std::vector<UniqueFd> descriptors) {
       if (*answer > 0) children.insert(*answer);
     } else if (const auto child = static_cast<pid_t>(in.number()); children.contains(child)) {
       if (chore != Chore::kReapIfEnded) Spawner().kill(child, chore == Chore::kKillGroup);
-      if (chore == Chore::kReapIfEnded && (answer = Spawner().reap_if_ended(child)))
-        children.erase(child);
+      if (chore == Chore::kReapIfEnded) answer = Spawner().reap_if_ended(child);
+      if (chore == Chore::kReapIfEnded && answer) children.erase(child);
     }
     send_frame(kRunnersSocket, wrap(answer).bytes.reveal());
   }

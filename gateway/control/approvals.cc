@@ -19,6 +19,16 @@ Error not_waiting(std::string_view id) {
       printable(id));
 }
 
+// An approver sees the host and the port, and must not be made to open another.
+bool shows_its_outlet(const Petition& petition) {
+  const std::optional<Host> host = Host::parse(petition.host);
+  const auto is_it = [&](Scheme scheme) {
+    return host && petition.outlet == config::outlet_of(scheme, {*host, petition.port});
+  };
+  return petition.outlet.empty() || is_it(Scheme::kHttps) || is_it(Scheme::kHttp) ||
+         is_it(Scheme::kTcp);
+}
+
 }  // namespace
 
 json::object summary_of(const Approvals::Pending& pending) {
@@ -56,7 +66,7 @@ bool Approvals::may_ask(const std::string& sandbox, WallTime now) {
 void Approvals::ask(Petition petition, std::function<void(const Ruling&)> done) {
   const WallTime now = wall_now();
   const Result<Registry::Entry*> entry = registry_.find(petition.sandbox);
-  if (!entry) return done({});
+  if (!entry || pending_.contains(petition.id) || !shows_its_outlet(petition)) return done({});
   const auto too_many = [&done](std::string why) {
     done({.outcome = Ruling::Outcome::kTooMany, .message = std::move(why)});
   };

@@ -44,6 +44,7 @@ void BudgetSaver::save() {
   if (!std::exchange(has_failed_, !totals) && !totals) report(totals.error().message);
   if (totals) return workers_.set_budgets({.totals = with_keys(*totals)});
   std::vector<store::BudgetRow> unsaved;
+  unsaved.reserve(spent.size());
   for (const store::Spending& each : spent) unsaved.push_back(each.row);
   workers_.set_budgets({.unsaved = with_keys(unsaved)});
 }

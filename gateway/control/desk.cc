@@ -41,13 +41,16 @@ void Desk::sign_with(std::shared_ptr<const tls::CertificateAuthority> authority)
 }
 
 bool Desk::take(uint64_t kind, Opener& question, Channel::Answer answer_by) {
-  const auto route = [this]<typename Message>(Message request, ReplyTo<Message> reply) {
+  const auto route = [this]<typename Message>(Message&& request, const ReplyTo<Message>& reply) {
     if constexpr (kSkipsControlThread<Message>) {
       serve(request, reply);
     } else if constexpr (requires { serve(request, reply); }) {
-      loop_.post([this, request = std::move(request), reply] { serve(request, reply); });
+      loop_.post(
+          [this, request = std::forward<Message>(request), reply] { serve(request, reply); });
     } else {
-      loop_.post([this, request = std::move(request), reply] { reply(this->answer(request)); });
+      loop_.post([this, request = std::forward<Message>(request), reply] {
+        reply(this->answer(request));
+      });
     }
   };
   return dispatch<requests::Table>(kind, question, std::move(answer_by), route);

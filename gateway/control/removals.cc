@@ -80,8 +80,9 @@ Result<> Removals::make(const Removal& removal) {
 
 Result<> Removals::save() const {
   std::string text = fmt::format("{}\n", kRemovalsTitle);
-  for (const auto& [kind, key] : owed_)
+  for (const auto& [kind, key] : owed_) {
     text += fmt::format("{} {}\n", static_cast<char>(kind), key);
+  }
   return replace_file(path_, text, 0600);
 }
 

@@ -23,8 +23,9 @@ std::vector<std::string> environment_for_traffic() {
   std::vector<std::string> variables{"HOME=/"};
   for (const char* const name : {"LD_LIBRARY_PATH", "OPENSSL_CONF", "OPENSSL_MODULES",
                                  "ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
-    if (const auto value = environment_variable(name))
+    if (const auto value = environment_variable(name)) {
       variables.push_back(fmt::format("{}={}", name, *value));
+    }
   }
   return variables;
 }
@@ -70,7 +71,7 @@ TrafficProcess::~TrafficProcess() {
   waitpid(pid_, nullptr, 0);
 }
 
-void TrafficProcess::abandon(std::string_view why) {
+void TrafficProcess::abandon(std::string_view why) const {
   // If it is ending by itself, then the watcher has the better story.
   std::this_thread::sleep_for(Duration(100));
   kill(pid_, SIGKILL);

@@ -26,7 +26,7 @@ class TrafficProcess : Pinned {
   void watch();
   Channel& channel() { return channel_; }
   // Ends it, and this process too. Any thread may call.
-  [[noreturn]] void abandon(std::string_view why);
+  [[noreturn]] void abandon(std::string_view why) const;
 
  private:
   void relay_messages();

@@ -47,8 +47,9 @@ void Exchange::on_unlocked(const Keyrings::Loaded& loaded) {
     return await_keyring();
   }
   const std::unique_ptr<Early> early = std::move(early_);
-  if (!loaded && !standing_->end_reason_at(wall_now()).empty())
+  if (!loaded && !standing_->end_reason_at(wall_now()).empty()) {
     return refuse_unscanned(early->approach);
+  }
   if (!loaded) return refuse(vault_unreadable(loaded.error()));
   judge(*loaded, early->approach, std::move(early->denial));
   if (!early->data.empty()) on_request_data(early->data.view());

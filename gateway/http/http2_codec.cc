@@ -108,7 +108,7 @@ class Http2OriginCodec final : public Http2Codec<OriginCodec> {
     StreamEvents* const events = stream.receiver();
     if (events == nullptr) return true;
     Result<ResponseHead, Violation> head = read_response(std::move(block), body_follows);
-    if (!body_follows) stream.stop_receiving();
+    if (!head || !body_follows) stream.stop_receiving();
     if (!head) {
       events->on_violation(head.error());
       return true;

@@ -66,8 +66,9 @@ SecretVersions imprints_of(const SecretVersions& versions) {
   Needles needles;
   for (const SecretVersion& version : versions) needles.add_key({}, version, true);
   std::vector<inspect::Imprint> imprints;
-  for (const inspect::NamedSecret& each : needles.all())
+  for (const inspect::NamedSecret& each : needles.all()) {
     imprints.push_back(inspect::Imprint::of(each.value->reveal()));
+  }
   SecretVersions stand_in(1);
   stand_in.front().imprints = wrap(imprints).bytes.reveal();
   return stand_in;

@@ -7,6 +7,8 @@ namespace {
 
 // Users and sandboxes come and go, so one that has rested for this long is borrowed anew.
 constexpr std::chrono::minutes kRestTime{10};
+// Not at once, or each sandbox that ends would make the others borrow anew.
+constexpr std::chrono::seconds kOrphanTime{2};
 
 Keyrings::Loaded make_keyring(const std::shared_ptr<const Plan>& plan,
                               Result<std::vector<SecretVersions>> secrets) {
@@ -21,7 +23,10 @@ std::shared_ptr<const Plan> plan_for(const Standing& standing) {
 }  // namespace
 
 Keyrings::Keyrings(EventLoop& loop, KeyHolder& holder)
-    : loop_(loop), holder_(holder), unused_(loop, [this] { drop_unused(); }) {
+    : loop_(loop),
+      holder_(holder),
+      unused_(loop, [this] { drop_unused(); }),
+      orphans_(loop, [this] { drop_orphans(); }) {
   unused_.start(kRestTime);
 }
 
@@ -34,6 +39,7 @@ std::shared_ptr<const Keyring> Keyrings::find(const Standing& standing) {
   const auto found = entries_.find(key_of(standing));
   if (found == entries_.end()) return nullptr;
   found->second.was_used = true;
+  if (standing.end_reason.empty()) found->second.may_be_orphaned = false;
   return found->second.keyring;
 }
 
@@ -137,6 +143,18 @@ void Keyrings::forget(const std::set<SecretRef>& secrets) {
 
 void Keyrings::forget(const Standing& standing) {
   if (const auto found = entries_.find(key_of(standing)); found != entries_.end()) drop(found);
+}
+
+void Keyrings::forget_soon(const Standing& standing) {
+  const auto found = entries_.find(key_of(standing));
+  if (found == entries_.end()) return;
+  found->second.may_be_orphaned = true;
+  if (!std::exchange(has_orphans_, true)) orphans_.start(kOrphanTime);
+}
+
+void Keyrings::drop_orphans() {
+  has_orphans_ = false;
+  drop_if([](Entry& entry) { return std::exchange(entry.may_be_orphaned, false); });
 }
 
 void Keyrings::drop_unused() {

@@ -39,6 +39,8 @@ class Keyrings : Pinned {
   void forget_all();
   void forget(const std::set<SecretRef>& secrets);
   void forget(const Standing& standing);
+  // For one that has ended. Its keyring goes within seconds, unless an active one uses it too.
+  void forget_soon(const Standing& standing);
 
  private:
   // The views point into the entry's plan.
@@ -59,6 +61,7 @@ class Keyrings : Pinned {
     // Whether what is being unsealed may be out of date.
     bool is_stale = false;
     bool was_used = true;
+    bool may_be_orphaned = false;
   };
   using Entries = std::map<Key, Entry>;
 
@@ -72,11 +75,14 @@ class Keyrings : Pinned {
   Entries::iterator drop(Entries::iterator entry);
   void drop_if(const std::function<bool(Entry&)>& is_due);
   void drop_unused();
+  void drop_orphans();
 
   EventLoop& loop_;
   KeyHolder& holder_;
   Entries entries_;
   Timer unused_;
+  Timer orphans_;
+  bool has_orphans_ = false;
 };
 
 }  // namespace exeat::gateway

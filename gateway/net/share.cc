@@ -7,6 +7,8 @@ namespace {
 
 // For so long after its last activity a sandbox counts as a neighbour.
 constexpr std::chrono::seconds kNeighbourhoodTime{60};
+// The clock also runs while the thread does not, which is not the sandbox's doing.
+constexpr Share::Time kLongestMetered = std::chrono::milliseconds(3);
 // So that no single piece of work earns a long rest.
 constexpr Share::Time kMostDebt = Share::kCredit + std::chrono::milliseconds(20);
 
@@ -38,7 +40,7 @@ Share::Meter::Meter(Share* share) : share_(share) {
 
 Share::Meter::~Meter() {
   if (share_ == nullptr || !share_->is_crowded_) return;
-  const Time spent = Instant::clock::now() - began_;
+  const Time spent = std::min(Instant::clock::now() - began_, kLongestMetered);
   share_->used_in_turn_ += spent;
   share_->turn_end_.schedule();
   if (share_->bill_ == nullptr) {
@@ -86,8 +88,9 @@ void Share::end_turn() {
   used_in_turn_ = {};
   if (queue_.empty()) return;
   pay_off(Instant::clock::now());
-  if (is_slowed())
+  if (is_slowed()) {
     return rest_.start(std::chrono::ceil<Duration>((debt_ - kCredit) * 100 / percent_));
+  }
   shares_.loop_.post([handle = handles_.handle()] {
     if (Share* const share = handle.get()) share->serve_queue();
   });

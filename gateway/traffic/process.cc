@@ -30,12 +30,14 @@ void give_rand_a_secret_state() {
 }
 
 Channel::Events events_for(Crew& crew, EventLoop& loop) {
-  const auto serve = [&crew, &loop]<typename Message>(Message order, ReplyTo<Message> reply) {
+  const auto serve = [&crew, &loop]<typename Message>(Message&& order,
+                                                      const ReplyTo<Message>& reply) {
     if constexpr (kIsAnsweredAtOnce<Message>) {
-      reply(crew.obey(std::move(order)));
+      reply(crew.obey(std::forward<Message>(order)));
     } else {
-      loop.post([&crew, order = std::make_shared<Message>(std::move(order)),
-                 reply = std::move(reply)] { reply(crew.obey(std::move(*order))); });
+      loop.post([&crew, order = std::make_shared<Message>(std::forward<Message>(order)), reply] {
+        reply(crew.obey(std::move(*order)));
+      });
     }
   };
   return {.on_question =
@@ -51,9 +53,7 @@ Channel::Events events_for(Crew& crew, EventLoop& loop) {
 }
 
 Result<> carry_traffic() {
-  prctl(PR_SET_NAME,
-        kTrafficProcessName
-            .data());  // NOLINT(bugprone-suspicious-stringview-data-usage): it is a literal.
+  prctl(PR_SET_NAME, std::string(kTrafficProcessName).c_str());
   tune_process();
   // These read files, or have OpenSSL do so.
   const std::unique_ptr<tls::Interceptor> interceptor = EXEAT_TRY(tls::Interceptor::create());

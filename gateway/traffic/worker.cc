@@ -57,7 +57,10 @@ void Worker::update(Standings sandboxes) {
   for (const auto& standing : sandboxes) {
     const Standing* const known = roster_.peek(standing->sandbox->key);
     const bool has_ended = known != nullptr && !standing->end_reason.empty();
-    if (has_ended) ended.push_back(standing->sandbox.get());
+    if (has_ended) {
+      ended.push_back(standing->sandbox.get());
+      keyrings_.forget_soon(*known);
+    }
     may_cut = may_cut || has_ended || (known != nullptr && takes_away(*known, *standing));
     roster_.update(*standing);
   }

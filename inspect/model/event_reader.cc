@@ -3,10 +3,10 @@
 #include <boost/json/basic_parser_impl.hpp>
 
 #include <functional>
-#include <limits>
 #include <span>
 #include <string>
 
+#include "base/json_handler.h"
 #include "inspect/model/json_text.h"
 #include "inspect/model/members.h"
 
@@ -20,15 +20,8 @@ using Text = boost::json::string_view;
 constexpr size_t kKeptBytes = size_t{64} << 10;
 
 // Follows the table of members through one document, as the parser's handler.
-class Walker {
+class Walker : public JsonHandler {
  public:
-  // NOLINTBEGIN(readability-identifier-naming): the parser looks for these names.
-  static constexpr size_t max_object_size = std::numeric_limits<size_t>::max();
-  static constexpr size_t max_array_size = max_object_size;
-  static constexpr size_t max_key_size = max_object_size;
-  static constexpr size_t max_string_size = max_object_size;
-  // NOLINTEND(readability-identifier-naming)
-
   // Forgets the last document. The next has at most `size` bytes.
   void prepare(size_t size) {
     content = {.deltas = std::move(content.deltas)};
@@ -111,17 +104,6 @@ class Walker {
     if (means(Meaning::kContinues)) frames_.back().continues = value;
     return true;
   }
-
-  static bool on_document_begin(ErrorCode&) { return true; }
-  static bool on_document_end(ErrorCode&) { return true; }
-  static bool on_array_begin(ErrorCode&) { return true; }
-  static bool on_array_end(size_t, ErrorCode&) { return true; }
-  static bool on_number_part(Text, ErrorCode&) { return true; }
-  static bool on_uint64(uint64_t, Text, ErrorCode&) { return true; }
-  static bool on_double(double, Text, ErrorCode&) { return true; }
-  static bool on_null(ErrorCode&) { return true; }
-  static bool on_comment_part(Text, ErrorCode&) { return true; }
-  static bool on_comment(Text, ErrorCode&) { return true; }
 
   Content content;
 

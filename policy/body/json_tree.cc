@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/ascii.h"
+#include "base/json_handler.h"
 
 namespace exeat::policy {
 namespace {
@@ -15,16 +16,8 @@ using Kind = JsonTree::Kind;
 using Code = boost::json::error_code;
 using Text = boost::json::string_view;
 
-// A handler for Boost.JSON's parser.
-class Builder {
+class Builder : public JsonHandler {
  public:
-  // NOLINTBEGIN(readability-identifier-naming): the parser asks for these names.
-  static constexpr size_t max_object_size = SIZE_MAX;
-  static constexpr size_t max_array_size = SIZE_MAX;
-  static constexpr size_t max_key_size = SIZE_MAX;
-  static constexpr size_t max_string_size = SIZE_MAX;
-  // NOLINTEND(readability-identifier-naming)
-
   explicit Builder(std::string_view source) : source_(source) {}
 
   bool is_full() const { return count_ > kMaxJsonValues; }
@@ -51,10 +44,6 @@ class Builder {
   bool on_double(double /*n*/, Text part, Code& code) { return add(Kind::kNumber, part, code); }
   bool on_bool(bool /*flag*/, Code& code) { return add(Kind::kFlag, {}, code); }
   bool on_null(Code& code) { return add(Kind::kNull, {}, code); }
-  static bool on_document_begin(Code& /*code*/) { return true; }
-  static bool on_document_end(Code& /*code*/) { return true; }
-  static bool on_comment_part(Text /*part*/, Code& /*code*/) { return true; }
-  static bool on_comment(Text /*part*/, Code& /*code*/) { return true; }
 
  private:
   bool append(Text part) {

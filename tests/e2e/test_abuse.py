@@ -6,22 +6,20 @@ import socket
 import pytest
 
 from harness import pki
-from harness.abuse import ABUSES, Abuser, going_on
+from harness.abuse import ABUSES, UNREAD_CONNECTIONS, Abuser, going_on
 from harness.lab import ORIGIN_CA
 from harness.waiting import wait_until
 
+# These move allowed bytes, so they may only have to take turns. That shows only in time.
+ALLOWED = ("unread", "origin-chunks")
 SLOWED = "limits.overhead_percent"
 # What the log comes to say of each, if not that it is slowed.
 EVIDENCE = {
     "resets": "HTTP/2",
     "continuations": "CONTINUATION",
     "denials": '"denials"',
-    # Its origins are paused. Whether it also wastes enough to be slowed depends on the machine.
-    "unread": "client_left",
     "origin-interim": "origin_unreachable",
     "origin-continuations": "origin_unreachable",
-    # It is all allowed, so it only has to take turns.
-    "origin-chunks": "hostile.test",
     "origin-bomb": "uninspectable",
 }
 
@@ -55,7 +53,7 @@ def log_says(lab, words):
     return any(words in file.read_text() for file in lab.exeat.audit_files())
 
 
-@pytest.mark.parametrize("name", ABUSES)
+@pytest.mark.parametrize("name", [name for name in ABUSES if name not in ALLOWED])
 def test_an_abuser_is_slowed_or_refused_and_its_neighbour_is_served(lab, abuse, name):
     neighbour, abusing = abuse(name)
     client = neighbour.connect()
@@ -73,6 +71,18 @@ def test_an_abuser_is_slowed_or_refused_and_its_neighbour_is_served(lab, abuse, 
     lab.exeat.run("audit", "verify")
     own = [record for record in lab.exeat.records() if record.get("sandbox") == neighbour.id]
     assert "deny" not in json.dumps(own)
+
+
+@pytest.mark.usefixtures("measured_memory")
+def test_endless_answers_that_are_never_read_take_bounded_memory(lab, abuse):
+    neighbour, abusing = abuse("unread", overhead_percent=100)
+    client = neighbour.connect()
+    assert client.get().status == 200
+    before = lab.gateway.peak_memory()
+    with abusing:
+        wait_until(lambda: log_says(lab, "client_left"), "it to have opened all its connections")
+        assert client.get().status == 200
+    assert lab.gateway.peak_memory() - before < UNREAD_CONNECTIONS * (2 << 20)
 
 
 @pytest.mark.parametrize(

@@ -72,16 +72,20 @@ void key_holder_channel(Input input) {
   using gateway::requests::Table;
   const size_t kind = input.choose(std::variant_size_v<Table> + 1);
   gateway::Opener question(input.rest());
-  gateway::dispatch<Table>(kind, question, {}, []<typename Message>(const Message& request, auto) {
-    const gateway::Parcel parcel = gateway::wrap(request);
-    gateway::Opener again(parcel.bytes.reveal());
-    require(gateway::unwrap<Message>(again).has_value());
-  });
+  gateway::dispatch<Table>(kind, question, {},
+                           []<typename Message>(const Message& request, const auto&) {
+                             const gateway::Parcel parcel = gateway::wrap(request);
+                             gateway::Opener again(parcel.bytes.reveal());
+                             require(gateway::unwrap<Message>(again).has_value());
+                           });
 
   audit::Batch batch;
   if (!gateway::read_records(input.rest(), batch)) return;
   for (size_t i = 0; i < batch.size(); ++i) {
-    require(!contains(batch[i].members, "\n") && batch[i].type != "checkpoint");
+    const std::string line =
+        fmt::format(R"({{"seq":7,"type":"{}"{}}})", batch[i].type, batch[i].members);
+    const json::value record = must(parse_json(line));
+    require(view_at(record, "type") == batch[i].type && record.at("seq") == 7, line);
   }
 }
 

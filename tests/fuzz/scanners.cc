@@ -21,8 +21,9 @@ struct Scanned final : inspect::ByteSink {
   void write(std::string_view bytes) override { out += bytes; }
   std::string story() const {
     std::string text = fmt::format("verdict {}", static_cast<int>(verdict));
-    for (const inspect::Finding& each : findings)
+    for (const inspect::Finding& each : findings) {
       text += fmt::format(", {} {}", each.detector, each.cause);
+    }
     return text;
   }
 
@@ -81,8 +82,9 @@ std::string stored(std::string_view bytes) {
   }
   const auto size = static_cast<uint32_t>(bytes.size());
   std::string packed = "\x78\x01\x01";
-  for (const uint32_t byte : {size, size >> 8U, ~size, ~size >> 8U})
+  for (const uint32_t byte : {size, size >> 8U, ~size, ~size >> 8U}) {
     packed += static_cast<char>(byte);
+  }
   packed += bytes;
   for (const uint32_t byte : {high >> 8U, high, low >> 8U, low}) packed += static_cast<char>(byte);
   return packed;
@@ -104,8 +106,9 @@ std::string pack_of(const std::vector<Input>& objects) {
       pack.back() = static_cast<char>(static_cast<uint8_t>(pack.back()) | 0x80U);
       pack += static_cast<char>(size & 0x7FU);
     }
-    if (type == kOffsetDelta && distance > 127)
+    if (type == kOffsetDelta && distance > 127) {
       pack += static_cast<char>(0x80U | ((distance >> 7U) - 1));
+    }
     if (type == kOffsetDelta) pack += static_cast<char>(distance & 0x7FU);
     if (type == kReferenceDelta) pack.append(20, 'r');
     pack += stored(object.rest());

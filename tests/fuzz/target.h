@@ -61,7 +61,7 @@ void require(bool holds, std::string_view detail = {},
 
 // For setting up.
 template <typename T>
-T must(Result<T> result, const std::source_location& where = std::source_location::current()) {
+T must(Result<T>&& result, const std::source_location& where = std::source_location::current()) {
   if (!result) require(false, result.error().message, where);
   if constexpr (!std::is_void_v<T>) return std::move(result).take();
 }

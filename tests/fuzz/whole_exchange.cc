@@ -1,7 +1,7 @@
 // A worker between a client and origins that all say whatever the input does.
 #include <sys/socket.h>
 
-#include "base/json.h"
+#include "audit/foreign_members.h"
 #include "gateway/net/socket.h"
 #include "gateway/traffic/directory.h"
 #include "tests/fuzz/peer.h"
@@ -38,8 +38,8 @@ class CheckingJournal final : public gateway::Journal {
   Result<> append(const audit::Batch& batch) override {
     if (records_.is_failing) return fail("the disk is full");
     for (size_t i = 0; i < batch.size(); ++i) {
-      const std::string record = fmt::format(R"({{"v":1{}}})", batch[i].members);
-      require(parse_json(record).ok() && !contains(record, kKey), record);
+      const std::string_view record = batch[i].members;
+      require(audit::are_fit_members(record) && !contains(record, kKey), record);
       if (contains(record, R"("decision":"allow")")) records_.has_allowed = true;
     }
     return {};

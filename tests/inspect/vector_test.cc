@@ -51,7 +51,7 @@ TEST_CASE("runs of digits are those that a plain search finds") {
   }
 }
 
-std::vector<const Kernels*> usable_kernels() {
+static std::vector<const Kernels*> usable_kernels() {
   std::vector<const Kernels*> usable{&kPortableKernels, &fastest_kernels()};
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) usable.push_back(&kAvx2Kernels);

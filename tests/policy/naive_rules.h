@@ -20,8 +20,9 @@ inline Decision decide_naively(const std::vector<Rule>& rules, const Request& re
     return found == rules.end() ? nullptr : &*found;
   };
   const Rule* const allow = first(Effect::kAllow);
-  if (const Rule* const deny = first(Effect::kDeny))
+  if (const Rule* const deny = first(Effect::kDeny)) {
     return {Decision::Outcome::kDeniedByRule, deny};
+  }
   if (allow == nullptr) return {};
   if (const Rule* const ask = first(Effect::kAsk)) return {Decision::Outcome::kAsk, ask, allow};
   return {Decision::Outcome::kAllow, allow, allow};

@@ -78,6 +78,9 @@ def test_the_traffic_process_has_only_what_a_live_sandbox_may_use(lab, busy):
     assert found_in_memory(lab.gateway.traffic_pid, kept | lent | {UNUSED.encode()}) == lent
     assert found_in_memory(lab.gateway.process.pid, kept) >= kept - {SECRET.encode()}
 
+    lab.exeat.run("sandbox", "revoke", busy.id)
+    wait_until(lambda: not found_in_memory(lab.gateway.traffic_pid, lent), "the key to be wiped")
+
 
 @pytest.mark.unsanitized
 def test_both_processes_are_confined(lab, busy):

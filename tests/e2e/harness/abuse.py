@@ -19,6 +19,7 @@ from harness import frames
 from harness.frames import field_block, frame, headers
 
 Address = tuple[str, int]
+UNREAD_CONNECTIONS = 50
 GREETING = frame(frames.SETTINGS)
 FIRST_HEAD = headers(1, "", frames.END_STREAM)[3:]
 PINGS = frame(frames.PING, payload=bytes(8)) * 500
@@ -121,7 +122,7 @@ def never_reads(abuser: Abuser) -> None:
         connection.sendall(_get(abuser.hostile_host, "/"))
         return connection
 
-    _hoard(50, open_one)
+    _hoard(UNREAD_CONNECTIONS, open_one)
 
 
 def asks_for_new_names(abuser: Abuser) -> None:

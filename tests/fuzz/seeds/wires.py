@@ -120,3 +120,4 @@ def key_holder_requests() -> Iterator[bytes]:
         yield from (seed([kind], bytes(size)) for size in range(24))
     yield seed([0], b"\2id\1\3key\0")
     yield seed([0], b'request\n,"id":"r1"\nresult\n,"status":200\n')
+    yield seed([0], b'request\n,"typo":"approval","a":[{"seq":1}]\n')
