@@ -310,6 +310,7 @@ def test_gateways_that_set_up_at_once_get_one_vault(lab, fleet):
     assert len(members[0].exeat.json("audit", "verify")["gateways"]) == 4
 
 
+@pytest.mark.unsanitized
 def test_only_the_latest_of_very_many_ended_sandboxes_are_kept(fleet):
     [a] = fleet.serve(size=1)
     a.gateway.stop()

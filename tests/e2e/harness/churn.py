@@ -117,6 +117,8 @@ class Churn:
         self._turn += 1
         profile = {"inspect": [PATTERN] * (self._turn % 2)}
         lab.reload(*RULES, profile=profile, credentials=CREDENTIALS, origins=self._route)
+        if self._turn % 10 == 0:  # Every version is scanned for until then, and so takes memory.
+            lab.exeat.run("secret", "rm", "api")
         lab.exeat.set_secret("api", SECRET)
         origin = self._origins[self._turn % 2]
         origin.drop_connections()
