@@ -43,7 +43,10 @@ Verdict GrpcScanner::feed_plain(std::string_view& bytes, ByteSink& sink) {
   const std::string_view taken = bytes.substr(0, size);
   bytes.remove_prefix(size);
   bill_.received += size;
-  return at_rest ? plain_.feed_message_end(taken, sink) : plain_.feed(taken, false, &sink);
+  if (!at_rest) return plain_.feed(taken, false, &sink);
+  // If its length lied, the rest of a secret is in what follows.
+  const bool more_is_at_hand = !bytes.empty() && !compressed_;
+  return more_is_at_hand ? plain_.hold_message_end(taken) : plain_.feed_message_end(taken, sink);
 }
 
 void GrpcScanner::read_prefix_byte(uint8_t byte) {

@@ -62,12 +62,24 @@ Verdict TextScanner::feed(std::string_view bytes, bool last, ByteSink* sink) {
 }
 
 Verdict TextScanner::feed_message_end(std::string_view bytes, ByteSink& sink) {
+  const Verdict verdict = scan_message_end(bytes);
+  if (verdict == Verdict::kPass) release(bytes, 0, &sink);
+  return verdict;
+}
+
+Verdict TextScanner::hold_message_end(std::string_view bytes) {
+  const Verdict verdict = scan_message_end(bytes);
+  held_.append(bytes);
+  received_ += bytes.size();
+  return verdict;
+}
+
+Verdict TextScanner::scan_message_end(std::string_view bytes) {
   run_ = 0;
   holds_run_ = false;
   stack_->search().ends_message = true;
   const Verdict verdict = scan(bytes, Ending::kFinal);
   stack_->search().ends_message = false;
-  if (verdict == Verdict::kPass) release(bytes, 0, &sink);
   return verdict;
 }
 

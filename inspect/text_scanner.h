@@ -46,6 +46,8 @@ class TextScanner {
 
   // As feed(), where `bytes` end with a whole message: nothing is held back for what follows.
   Verdict feed_message_end(std::string_view bytes, ByteSink& sink);
+  // The same verdict, but `bytes` wait for the next call, which may yet mask them.
+  Verdict hold_message_end(std::string_view bytes);
   // As Scanner's.
   void switch_to(Inspector inspector);
   size_t footprint() const;
@@ -58,6 +60,7 @@ class TextScanner {
  private:
   size_t follow_run(std::string_view bytes);
   Verdict scan(std::string_view bytes, Ending ending);
+  Verdict scan_message_end(std::string_view bytes);
   bool judge(const Sighting& sighting);
   void release(std::string_view bytes, size_t held, ByteSink* sink);
   void write(std::string_view bytes, size_t offset, ByteSink& sink);

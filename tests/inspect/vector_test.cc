@@ -39,6 +39,14 @@ std::vector<uint64_t> classes_of(const Kernels& kernels, ByteClass kind, const s
   return words;
 }
 
+std::vector<const Kernels*> usable_kernels() {
+  std::vector<const Kernels*> usable{&kPortableKernels, &fastest_kernels()};
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) usable.push_back(&kAvx2Kernels);
+#endif
+  return usable;
+}
+
 }  // namespace
 
 TEST_CASE("runs of digits are those that a plain search finds") {
@@ -49,14 +57,6 @@ TEST_CASE("runs of digits are those that a plain search finds") {
     REQUIRE(pairs_of(runs) == plain_runs(text, is_base64, kShortestBase64Run));
     REQUIRE(pairs_of(find_hex_runs(text, runs)) == plain_runs(text, is_hex_digit, kShortestHexRun));
   }
-}
-
-static std::vector<const Kernels*> usable_kernels() {
-  std::vector<const Kernels*> usable{&kPortableKernels, &fastest_kernels()};
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) usable.push_back(&kAvx2Kernels);
-#endif
-  return usable;
 }
 
 TEST_CASE("each set of kernels classifies as the portable one does") {
