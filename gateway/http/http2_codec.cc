@@ -21,9 +21,9 @@ Result<RequestHead, Violation> read_request(Http2Block block, bool body_follows)
   if (!head.scheme) return Violation{.detail = "the scheme is neither https nor http"};
   EXEAT_TRY(take_host(head));
   drop_connection_fields(head.fields);
-  // HTTP/2 may split cookies over many fields; HTTP/1.1 may not.
+  // HTTP/2 may split cookies over many fields; HTTP/1.1 may not. The last may be empty.
   if (head.fields.count("cookie") > 1) {
-    head.fields.set("cookie", head.fields.joined("cookie", "; "));
+    head.fields.set("cookie", trim(head.fields.joined("cookie", "; ")));
   }
   return head;
 }

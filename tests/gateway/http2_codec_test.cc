@@ -148,6 +148,14 @@ TEST_CASE("an oversized head is answered, and the connection lives") {
   CHECK(link.requests.text == "<violation 431><GET a.test/>");
 }
 
+TEST_CASE("an empty cookie leaves no space at the end of the others") {
+  Link link;
+  RequestHead head = request_for("GET");
+  head.fields = fields_of({{"Cookie", "a=1"}, {"Cookie", ""}});
+  link.ask(head, link.answers);
+  CHECK(link.requests.text == "<GET a.test/ cookie=a=1;>");
+}
+
 TEST_CASE("a body that is longer than it said never ends well") {
   Link link;
   Stream& stream = link.ask(request_for("POST", {true, 1}), link.answers);
