@@ -42,6 +42,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-fcf-protection)
 endif()
 add_compile_definitions(_GLIBCXX_ASSERTIONS $<$<CONFIG:Release>:_FORTIFY_SOURCE=3>)
+# Keeps the checkout's path out of the program, and so lets two checkouts share the cache.
+add_compile_options($<$<CONFIG:Release>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
 add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack,--as-needed)
 
 # For our own code only. Designated initialisers may leave out members that have a default.

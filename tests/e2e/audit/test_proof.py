@@ -189,6 +189,7 @@ def test_the_head_of_an_empty_log_vouches_for_nothing(stopped, stranger):
         assert stranger()[0] == 1
 
 
+@pytest.mark.sqlite
 def test_records_that_were_signed_as_found_are_always_counted(lab):
     lab.configure()
     exeat = lab.exeat
