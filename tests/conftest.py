@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import namespace  # noqa: E402
+from harness.thinning import pytest_addoption, pytest_collection_modifyitems  # noqa: E402, F401
 
 
 def pytest_configure(config):
