@@ -1,39 +1,40 @@
-// The only file that includes Asio, which is slow to compile.
 #include "gateway/net/event_loop.h"
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/basic_stream_descriptor.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
+#include <algorithm>
+#include <utility>
 
 namespace exeat::gateway {
 
-namespace asio = boost::asio;
-using Executor = asio::io_context::executor_type;
-using Descriptor = asio::posix::basic_stream_descriptor<Executor>;
-
-struct EventLoop::Asio {
-  // Descriptors are used by one thread, so only the queue that post() fills needs a lock.
-  asio::io_context context{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
-  asio::executor_work_guard<Executor> keep_running{context.get_executor()};
-  asio::steady_timer alarm{context};
-};
-
-EventLoop::EventLoop() : asio_(std::make_unique<Asio>()) {}
-
-EventLoop::~EventLoop() { delete_retired(); }
-
-void EventLoop::run() { asio_->context.run(); }
-
-void EventLoop::stop() { asio_->context.stop(); }
-
-void EventLoop::post(std::function<void()> work) { asio::post(asio_->context, std::move(work)); }
-
-void EventLoop::retire(std::unique_ptr<Retirable> object) {
-  retired_.push_back(std::move(object));
-  request_turn_end();
+EventLoop::~EventLoop() {
+  // What these hold may still use the loop as it goes.
+  while (!posted_.empty()) std::exchange(posted_, {}).clear();
+  delete_retired();
 }
+
+void EventLoop::run() {
+  Posted posted;
+  while (!is_stopped_) {
+    wait_for_events(posted);
+    if (poller_.dispatch()) fire_timers();
+    for (std::function<void()>& work : posted) std::exchange(work, nullptr)();
+    posted.clear();
+    end_turn();
+  }
+}
+
+void EventLoop::stop() {
+  const std::scoped_lock lock(mutex_);
+  is_stopped_ = true;
+  poller_.wake();
+}
+
+void EventLoop::post(std::function<void()> work) {
+  const std::scoped_lock lock(mutex_);
+  posted_.push_back(std::move(work));
+  if (std::exchange(is_asleep_, false)) poller_.wake();
+}
+
+void EventLoop::retire(std::unique_ptr<Retirable> object) { retired_.push_back(std::move(object)); }
 
 void EventLoop::delete_retired() {
   while (!retired_.empty()) {
@@ -42,10 +43,19 @@ void EventLoop::delete_retired() {
   }
 }
 
-void EventLoop::request_turn_end() {
-  if (std::exchange(turn_end_requested_, true)) return;
-  // Asio runs handlers in order, so this one follows all that are ready now.
-  asio::post(asio_->context, [this] { end_turn(); });
+// From before the first turn, or from a destructor at the end of the last.
+bool EventLoop::has_leftovers() const {
+  return !retired_.empty() || !std::ranges::all_of(deferred_, &std::vector<Deferred*>::empty);
+}
+
+void EventLoop::wait_for_events(Posted& posted) {
+  std::unique_lock lock(mutex_);
+  const bool may_sleep = is_asleep_ = posted_.empty() && !has_leftovers();
+  lock.unlock();
+  poller_.collect(may_sleep);
+  lock.lock();
+  is_asleep_ = false;
+  posted.swap(posted_);
 }
 
 void EventLoop::end_turn() {
@@ -53,7 +63,6 @@ void EventLoop::end_turn() {
   while (busy) {
     busy = run_phase(Phase::kRecord) || run_phase(Phase::kSend);
   }
-  turn_end_requested_ = false;
   delete_retired();
 }
 
@@ -74,10 +83,7 @@ bool EventLoop::run_phase(Phase phase) {
 void EventLoop::wake_at(Instant time) {
   if (time >= wake_time_) return;
   wake_time_ = time;
-  asio_->alarm.expires_at(time);
-  asio_->alarm.async_wait([this](boost::system::error_code cancelled) {
-    if (!cancelled) fire_timers();
-  });
+  poller_.set_alarm(time);
 }
 
 void EventLoop::fire_timers() {
@@ -107,7 +113,6 @@ void Deferred::schedule() {
   if (position_ != kUnscheduled) return;
   position_ = queue().size();
   queue().push_back(this);
-  loop_.request_turn_end();
 }
 
 Timer::Timer(EventLoop& loop, std::function<void()> on_expiry)
@@ -131,49 +136,28 @@ void Timer::enqueue() {
   loop_.wake_at(deadline_);
 }
 
-// Shared with the waits that are in flight, which may complete after the Watch has gone.
-struct Watch::State {
-  struct Interest {
-    Descriptor::wait_type type;
-    std::function<void()> on_ready;
-    bool wanted = false;
-    bool waiting = false;
-  };
+// Outlives its Watch to the end of the turn, since that turn's events may still point to it.
+struct Watch::State final : Retirable {
+  State(int fd, std::function<void()> on_readable, std::function<void()> on_writable)
+      : interest{fd, std::move(on_readable), std::move(on_writable)} {}
 
-  static void wait(std::shared_ptr<State> state, Interest& interest) {
-    if (!interest.wanted || interest.waiting) return;
-    interest.waiting = true;
-    Descriptor& descriptor = state->descriptor;
-    descriptor.async_wait(interest.type,
-                          [state = std::move(state), &interest](boost::system::error_code) mutable {
-                            if (interest.wanted) interest.on_ready();
-                            interest.waiting = false;
-                            wait(std::move(state), interest);
-                          });
-  }
-
-  Descriptor descriptor;
-  Interest read;
-  Interest write;
+  Poller::Interest interest;
 };
 
 Watch::Watch(EventLoop& loop, int fd, std::function<void()> on_readable,
              std::function<void()> on_writable)
-    : state_(std::make_shared<State>(State{Descriptor(loop.asio_->context.get_executor(), fd),
-                                           {Descriptor::wait_read, std::move(on_readable)},
-                                           {Descriptor::wait_write, std::move(on_writable)}})) {}
+    : loop_(loop),
+      state_(std::make_unique<State>(fd, std::move(on_readable), std::move(on_writable))) {}
 
 Watch::~Watch() {
-  state_->read.wanted = state_->write.wanted = false;
-  state_->descriptor.release();
+  loop_.poller_.forget(state_->interest);
+  loop_.retire(std::move(state_));
 }
 
-void Watch::want_read(bool wanted) {
-  if (std::exchange(state_->read.wanted, wanted) != wanted) State::wait(state_, state_->read);
-}
+void Watch::want_read(bool wanted) { loop_.poller_.want(state_->interest, Poller::kRead, wanted); }
 
 void Watch::want_write(bool wanted) {
-  if (std::exchange(state_->write.wanted, wanted) != wanted) State::wait(state_, state_->write);
+  loop_.poller_.want(state_->interest, Poller::kWrite, wanted);
 }
 
 }  // namespace exeat::gateway

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "base/clock.h"
 #include "base/pinned.h"
+#include "gateway/net/poller.h"
 
 namespace exeat::gateway {
 
@@ -27,11 +30,13 @@ class EventLoop : Pinned {
   // The order is what puts a turn's audit records on file before its bytes reach a socket.
   enum class Phase : uint8_t { kRecord, kSend };
 
-  EventLoop();
+  EventLoop() = default;
   ~EventLoop();
 
   void run();
+  // run() returns at the end of this turn.
   void stop();
+  // Runs `work` in a later turn, in the order of the calls.
   void post(std::function<void()> work);
   // Deletes `object` at the end of this turn.
   void retire(std::unique_ptr<Retirable> object);
@@ -42,21 +47,25 @@ class EventLoop : Pinned {
   friend class Deferred;
   friend class Timer;
   friend class Watch;
-  struct Asio;
+  using Posted = std::vector<std::function<void()>>;
 
-  void request_turn_end();
+  bool has_leftovers() const;
+  void wait_for_events(Posted& posted);
   void end_turn();
   bool run_phase(Phase phase);
   void wake_at(Instant time);
   void fire_timers();
 
-  std::unique_ptr<Asio> asio_;
+  Poller poller_;
+  std::atomic<bool> is_stopped_ = false;
+  std::mutex mutex_;  // For the next two.
+  Posted posted_;
+  bool is_asleep_ = false;
   // Null entries were cancelled.
   std::array<std::vector<Deferred*>, 2> deferred_;
   std::multimap<Instant, Timer*> timers_;
   std::vector<std::unique_ptr<Retirable>> retired_;
   Instant wake_time_ = Instant::max();
-  bool turn_end_requested_ = false;
 };
 
 // Work for the end of the turn, run once however often it is scheduled. Destruction cancels it.
@@ -113,7 +122,9 @@ class Watch : Pinned {
 
  private:
   struct State;
-  std::shared_ptr<State> state_;
+
+  EventLoop& loop_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace exeat::gateway
