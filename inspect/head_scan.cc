@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inspect/layers/plain_text.h"
 #include "inspect/layers/stack.h"
 
 namespace exeat::inspect {
@@ -23,6 +24,7 @@ HeadScan::HeadScan(const Inspector& inspector, std::string_view text,
                           .may_be_form = text.find('+') != std::string_view::npos,
                           .is_lower_cased = is_lower_cased,
                           .is_ending = true};
+  if (scan_if_plain(terms, text, sightings_)) return;
   Stack stack(terms, {.may_be_broken = true});
   stack.feed(text, Ending::kFinal, sightings_);
   is_over_ = stack.search().is_over;

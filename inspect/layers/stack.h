@@ -8,8 +8,8 @@
 
 namespace exeat::inspect {
 
-// The outermost layer of a stream, and so all of them. The rest of inspect/ needs no more of this
-// folder.
+// The outermost layer of a stream, and so all of them. The rest of inspect/ needs only this and
+// plain_text.h.
 class Stack : Pinned {
  public:
   Stack(const SearchTerms& terms, Nesting nesting);
