@@ -52,8 +52,16 @@ def latencies(connection: ssl.SSLSocket, body: bytes, seconds: float) -> list[fl
     return seen
 
 
+def put_first(pids: list[int]) -> None:
+    """On a machine of its own, the abuser would take no time from the neighbour's two ends."""
+    try:
+        for pid in pids:
+            os.sched_setscheduler(pid, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
+    except PermissionError:
+        say("the figures include waits for the abuser's own CPU time; run as root to omit those")
+
+
 def make_meek(pid: int) -> None:
-    """On a machine of its own, the abuser would take no time from the neighbour's client."""
     wait_until("the abuser", lambda: os.getsid(pid) == pid)
     for thread in os.listdir(f"/proc/{pid}/task"):
         os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
@@ -87,7 +95,8 @@ def measure(name: str, running: Running, seconds: float) -> list[str]:
 def benchmark(arguments: argparse.Namespace, folder: Path) -> str:
     origin, cpu = Origin(folder / "origin"), reserve_cpu()
     rows = []
-    with origin.serving():
+    with origin.serving() as server:
+        put_first([os.getpid(), *server.pids()])
         for name in arguments.abuses or ABUSES:
             with serving(Shared(origin, FILES, folder / name), cpu) as running:
                 rows.append(measure(name, running, arguments.seconds))

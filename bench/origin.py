@@ -12,6 +12,7 @@ from bench.system import (
     ROOT,
     Address,
     Command,
+    Process,
     expect,
     program,
     run,
@@ -95,7 +96,7 @@ class Origin:
         return folder / name
 
     @contextmanager
-    def serving(self) -> Iterator[None]:
+    def serving(self) -> Iterator[Process]:
         self.render("nginx-main.conf", self.folder)
         self.render("nginx-http.conf", self.folder)
         addresses = {"origin": spelled(ADDRESS), "sink": spelled(SINK), "tokens": spelled(TOKENS)}
@@ -104,7 +105,7 @@ class Origin:
         )
         with started(nginx_command(config), self.folder) as process:
             process.wait_for_listener(ADDRESS)
-            yield
+            yield process
 
     @contextmanager
     def expecting(self, requests: int, *, upload: int = 0, download: int = 0) -> Iterator[None]:
