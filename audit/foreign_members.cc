@@ -24,12 +24,13 @@ bool is_one_line_of_ascii(std::string_view text) {
   return std::ranges::none_of(text, is_unfit);
 }
 
+constexpr auto kTakenKeys =
+    std::to_array<std::string_view>({"v", "gateway", "seq", "time", "type", "prev", "key", "sig"});
+
 // Some readers ignore the letter case of a key.
 bool is_free_key(std::string_view key) {
-  constexpr auto kTaken = std::to_array<std::string_view>(
-      {"v", "gateway", "seq", "time", "type", "prev", "key", "sig"});
   const auto is_plain = [](char c) { return c < 'A' || c > 'Z'; };
-  return std::ranges::all_of(key, is_plain) && std::ranges::find(kTaken, key) == kTaken.end();
+  return std::ranges::all_of(key, is_plain) && std::ranges::count(kTakenKeys, key) == 0;
 }
 
 struct KeyCheck : JsonHandler {

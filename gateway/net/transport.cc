@@ -264,9 +264,9 @@ void Transport::write(std::string_view bytes) {
   if (state_ != State::kOpen || output_ != Output::kOpen) return;
   request_flush();
   if (!tls_) return unsent_.append(bytes);
-  if (backlog() + bytes.size() >= kRecordBytes && unsent_.empty()) {
-    unsent_.reserve(kReadBytes + 2 * kRecordBytes);  // More is likely to follow in this turn.
-  }
+  if (plain_.size() + bytes.size() < kRecordBytes) return plain_.append(bytes);
+  // More is likely to follow in this turn.
+  if (unsent_.empty()) unsent_.reserve(kReadBytes + 2 * kRecordBytes);
   if (!plain_.empty()) {
     const size_t room = std::min(bytes.size(), kRecordBytes - plain_.size());
     plain_.append(bytes.substr(0, room));

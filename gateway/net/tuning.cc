@@ -16,6 +16,8 @@ void tune_process() {
   // faulted in again for the next read.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe): there is one thread yet.
   mallopt(M_TRIM_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
+  // Or each of those would first make it sweep up all the small blocks that have been freed.
+  mallopt(M_MXFAST, 0);                         // NOLINT(concurrency-mt-unsafe)
   static_cast<void>(signal(SIGPIPE, SIG_IGN));  // Whoever reads our messages may go away.
 }
 
