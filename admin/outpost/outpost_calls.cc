@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 #include "base/version.h"
 #include "gateway/identity/process_identity.h"
+#include "gateway/net/socket.h"
 
 namespace exeat::admin {
 namespace {
@@ -90,6 +91,7 @@ Result<Answer> Outpost::launch(json::value body, CentralClient& central) {
 
 Result<Answer> Outpost::attach(const std::string& id, std::vector<UniqueFd> fds) {
   if (fds.size() != 2) return fail("pass two descriptors: the TCP listener and the DNS socket");
+  EXEAT_TRY(gateway::prepare_passed_sockets(fds[0].get(), fds[1].get()));
   const auto passed = std::make_shared<std::pair<Ledger::Line, std::vector<UniqueFd>>>(
       EXEAT_TRY(ledger_.find(id)), std::move(fds));
   EXEAT_TRY(on_loop([this, id, passed](const Finish& done) {

@@ -200,9 +200,10 @@ Result<> Sandboxes::store_and_record_launch(Entry& entry, const Launch& launch,
 
 Result<> Sandboxes::attach(std::string_view id, UniqueFd listener, UniqueFd dns) {
   const Entry& entry = *EXEAT_TRY(registry_.find(id));
+  EXEAT_TRY(prepare_passed_sockets(listener.get(), dns.get()));
   const std::optional<SocketAddress> address = local_address(listener.get());
   if (!serves(entry.row) || !address) {
-    return fail("only a sandbox launched here has a listener, and that must be a TCP socket");
+    return fail("only a sandbox launched here has a listener");
   }
   const orders::Listen order{entry.row.id,
                              {.identity = Door::Identity::kNamespace,

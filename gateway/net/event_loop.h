@@ -109,8 +109,8 @@ class Timer : Pinned {
   std::multimap<Instant, Timer*>::iterator entry_;
 };
 
-// Reports a descriptor's readiness for as long as it is wanted. It does not own the descriptor, and
-// must go before that is closed. A callback may destroy the watch.
+// Reports a descriptor's readiness for as long as it is wanted. The descriptor must not block, and
+// must stay open until the watch has gone. A callback may destroy the watch.
 class Watch : Pinned {
  public:
   Watch(EventLoop& loop, int fd, std::function<void()> on_readable,

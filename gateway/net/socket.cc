@@ -1,5 +1,6 @@
 #include "gateway/net/socket.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
@@ -120,6 +121,15 @@ int connect_error(int socket) {
   int error = 0;
   socklen_t size = sizeof error;
   return getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) == 0 ? error : errno;
+}
+
+Result<> prepare_passed_sockets(int listener, int dns) {
+  for (const int socket : {listener, dns}) {
+    if (!local_address(socket) || fcntl(socket, F_SETFL, O_NONBLOCK) != 0) {
+      return fail("a descriptor is no IP socket; pass the TCP listener and the DNS socket");
+    }
+  }
+  return {};
 }
 
 void disable_nagle(int socket) { set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1); }

@@ -17,6 +17,9 @@ Result<UniqueFd> listen_udp(const SocketAddress& address);
 Result<UniqueFd> begin_connect(const SocketAddress& address);
 int connect_error(int socket);
 
+// For a listener and a DNS socket that another process has made.
+Result<> prepare_passed_sockets(int listener, int dns);
+
 void disable_nagle(int socket);
 // Makes closing send a reset and drop what is unsent.
 void reset_on_close(int socket);
