@@ -18,6 +18,7 @@ Target chosen_target() {
       {"config_file", config_file},
       {"decoders", decoders},
       {"dns", dns},
+      {"dns_replies", dns_replies},
       {"git_packs", git_packs},
       {"guest_channel", guest_channel},
       {"http1", http1},

@@ -10,7 +10,7 @@
 
 #include "base/result.h"
 
-// What every fuzz target is made of. tests/fuzz/seeds.py writes their inputs.
+// What every fuzz target is made of. tests/fuzz/seeds/ writes their inputs.
 namespace exeat::fuzz {
 
 // Made up. It must never come out.
@@ -43,6 +43,7 @@ void client_hello(Input input);
 void config_file(Input input);
 void decoders(Input input);
 void dns(Input input);
+void dns_replies(Input input);
 void git_packs(Input input);
 void guest_channel(Input input);
 void http1(Input input);

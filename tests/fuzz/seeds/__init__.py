@@ -11,6 +11,7 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "config_file": documents.configs,
     "decoders": contents.coded_bodies,
     "dns": wires.dns_queries,
+    "dns_replies": wires.dns_replies,
     "git_packs": contents.git_packs,
     "guest_channel": wires.guest_frames,
     "http1": wires.http1,

@@ -91,6 +91,18 @@ def dns_queries() -> Iterator[bytes]:
             yield struct.pack("!6H", 7, 0x100, 1, 0, 0, 1) + question + edns
 
 
+def dns_replies() -> Iterator[bytes]:
+    def record(kind: int, data: bytes, name: bytes = b"\xc0\x0c") -> bytes:
+        return name + struct.pack("!HHIH", kind, 1, 60, len(data)) + data
+
+    alias = b"\1b\4test\0"
+    addresses = [record(1, bytes([192, 0, 2, 1])), record(28, b"\x20\1\x0d\xb8" + bytes(12))]
+    for records in ([], addresses, [record(5, alias), record(1, bytes(4), alias)]):
+        # An answer, a truncated one, a failure of the server, and no such name.
+        for flags in (0x8180, 0x8380, 0x8182, 0x8183):
+            yield struct.pack("!5H", flags, 1, len(records), 0, 0) + b"".join(records)
+
+
 def client_hellos() -> Iterator[bytes]:
     for version in (ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3):
         for name, protocols in (("a.test", ["h2", "http/1.1"]), (None, ["other"]), (None, [])):
