@@ -329,7 +329,9 @@ def test_promise_7_revoking_ends_open_streams(lab):
             calls[-1].read_until(b"ping\n")
         return calls
 
-    def assert_cut(calls):
+    def assert_cut(calls, ended):
+        # No wait is allowed here: they have ended by the time that the command returns.
+        assert len(lab.exeat.records("result", reason="revoked")) == ended
         # No byte is sent to provoke it: a silent stream must end too.
         for call in calls:
             with pytest.raises(BrokenStreamError):
@@ -341,7 +343,7 @@ def test_promise_7_revoking_ends_open_streams(lab):
     idle = revoked.connect("h1.test")
 
     lab.exeat.run("sandbox", "revoke", revoked.id)
-    assert_cut(of_revoked)
+    assert_cut(of_revoked, ended=5)
     assert tunnels[0].receive_all() == b""
     tunnels[1].send(b"ping")
     assert tunnels[1].receive_exactly(4) == b"ping"
@@ -350,7 +352,7 @@ def test_promise_7_revoking_ends_open_streams(lab):
     assert revoked.get("h1.test/kept").outcome == (403, "revoked")
 
     lab.reload("*.test/kept")
-    assert_cut(withdrawn)
+    assert_cut(withdrawn, ended=10)
     assert tunnels[1].receive_all() == b""
     assert bystander.get("h1.test/withdrawn").outcome == (403, "no_rule")
 
