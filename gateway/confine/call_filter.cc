@@ -137,7 +137,7 @@ Result<bool> allow_only_calls_for_traffic() {
   for (const scmp_datum_t command : {F_GETFD, F_SETFD, F_GETFL, F_SETFL}) {
     allow(SCMP_SYS(fcntl), {argument_is(1, command)});
   }
-  for (const scmp_datum_t request : {FIONBIO, FIONREAD, TIOCOUTQ}) {
+  for (const scmp_datum_t request : {FIONREAD, TIOCOUTQ}) {
     allow(SCMP_SYS(ioctl), {argument_is(1, request)});
   }
   allow(SCMP_SYS(mmap), {bits_are(2, PROT_EXEC, 0)});

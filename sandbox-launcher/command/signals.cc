@@ -57,10 +57,6 @@ std::optional<int> Signals::take() {
   return std::nullopt;
 }
 
-bool asks_to_stop(int signal) {
-  return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
-}
-
 Impatience::Impatience() { set_alarm(kPatience); }
 
 Impatience::~Impatience() { set_alarm({}); }

@@ -24,9 +24,6 @@ class Signals : Pinned {
   UniqueFd fd_;
 };
 
-// Whether the signal asks a program to stop.
-bool asks_to_stop(int signal);
-
 // While one lives, a system call that blocks is cut short within moments. The standard streams are
 // shared with other processes, so they cannot be made non-blocking.
 class Impatience : Pinned {
