@@ -26,12 +26,12 @@ class TwoWorkers(Exeat):
         return file
 
 
-def benchmark(rounds: int, folder: Path) -> str:
+def benchmark(arguments: argparse.Namespace, folder: Path) -> str:
     job = Job({kind.name: kind for kind in (Exeat, TwoWorkers)}, ADDRESS)
     # Neither is pinned, or the second worker would only take turns with the first.
     cpus = ",".join(map(str, os.sched_getaffinity(0)))
     origin = Origin(folder / "origin")
-    runner = Runner(origin, folder, cpus, list(job.proxies), rounds, 1, None)
+    runner = Runner(origin, folder, cpus, list(job.proxies), arguments.rounds, 1, arguments.perf)
     rows = []
     with origin.serving():
         for workload in (WORKLOADS["h1"], WORKLOADS["h2"]):
@@ -47,8 +47,9 @@ def benchmark(rounds: int, folder: Path) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench workers", description=__doc__)
     parser.add_argument("--rounds", type=int, default=7, help="(default: 7)")
-    rounds = parser.parse_args().rounds
-    return run_isolated(lambda folder: benchmark(rounds, folder))
+    parser.add_argument("--perf", nargs="?", const="", metavar="OPTIONS", help="run perf record")
+    arguments = parser.parse_args()
+    return run_isolated(lambda folder: benchmark(arguments, folder))
 
 
 if __name__ == "__main__":
