@@ -299,7 +299,8 @@ def test_promise_6_every_failure_closes_the_gate_and_says_why(lab):
         gateway.kill()
         assert call.response_or_none() is None
     assert origin.wait_for("/live").wait_until_finished().broken
-    with pytest.raises(ConnectionRefusedError):
+    # It is reset if the kernel has yet to close the dead process's listener.
+    with pytest.raises((ConnectionRefusedError, ConnectionResetError)):
         sandbox.get("api.test/open")
 
     # It does not come back with a bad config, nor without its key.
