@@ -62,8 +62,9 @@ class Relay : Pinned {
   }
 
  private:
-  std::optional<Outcome> ending() const {
-    if (const std::optional<int> status = session_.exit_status()) return Outcome{.status = status};
+  std::optional<Outcome> ending() {
+    const std::optional<int> status = session_.exit_status();
+    if (status && !was_killed_with_sandbox(*status)) return Outcome{.status = status};
     if (session_.has_overflowed()) {
       return Outcome{
           .reason = "output",
@@ -85,6 +86,13 @@ class Relay : Pinned {
     if (supervisor_.stopped()) return failure(*supervisor_.stopped());
     if (!session_.has_started() && has_passed(start_by_)) return failure(stalled(limits_.patience));
     return std::nullopt;
+  }
+
+  // A removal kills every process. The supervisor says why first, but that may be unread yet.
+  bool was_killed_with_sandbox(int status) {
+    if (status != kSignalStatusBase + SIGKILL) return false;
+    static_cast<void>(supervisor_.describe());
+    return supervisor_.stopped().has_value();
   }
 
   Result<> turn() {

@@ -114,6 +114,23 @@ def test_removal_ends_commands_and_leaves_nothing(lab, create, isolation, projec
     assert Path("/proc/self/mountinfo").read_text() == mounts
 
 
+def test_a_caller_that_lags_behind_a_removal_is_told_why_its_command_died(create, project):
+    box = create(*PROCESS, "--workspace", str(project))
+    killed = box.start("--", "sh", "-c", "echo up; sleep 600")
+    ended = box.start("--", "sh", "-c", "echo up; until [ -e go ]; do sleep 0.1; done; exit 3")
+    for run in (killed, ended):
+        run.expect("up\n")
+        run.process.send_signal(signal.SIGSTOP)
+    box.sh("touch go; while grep -qs 'exit [3]' /proc/*/cmdline; do sleep 0.1; done")
+
+    box.do("rm")
+
+    for run in (killed, ended):
+        run.process.send_signal(signal.SIGCONT)
+    assert killed.finish() == 125 and "was removed" in killed.stderr
+    assert ended.finish() == 3
+
+
 def test_nothing_outlives_a_killed_supervisor(create, isolation):
     box = create("--isolation", isolation)
     box.sh("setsid sleep 600 &")
