@@ -28,13 +28,15 @@ Result<RequestHead, Violation> read_request(Http2Block block, bool body_follows)
   return head;
 }
 
-Result<ResponseHead, Violation> read_response(Http2Block block, bool body_follows) {
+Result<ResponseHead, Violation> read_response(Http2Block block, bool answers_head, bool is_open) {
   if (block.too_large) return kHeadTooLarge;
   const std::optional<uint64_t> length = EXEAT_TRY(take_content_length(block.fields));
   const auto status = static_cast<uint16_t>(parse_decimal(block.status).value_or(0));
   // nghttp2 takes it for a final answer, and we would not.
   if (status < 100) return Violation{.detail = "the status is below 100"};
   drop_connection_fields(block.fields);
+  // A stream may stay open after an answer that has a length and can have no body.
+  const bool body_follows = is_open && may_have_body(answers_head, status);
   return ResponseHead{
       .status = status, .fields = std::move(block.fields), .body = {body_follows, length}};
 }
@@ -107,14 +109,16 @@ class Http2OriginCodec final : public Http2Codec<OriginCodec> {
   bool on_head(Http2Stream& stream, Http2Block block, bool body_follows) override {
     StreamEvents* const events = stream.receiver();
     if (events == nullptr) return true;
-    Result<ResponseHead, Violation> head = read_response(std::move(block), body_follows);
-    if (!head || !body_follows) stream.stop_receiving();
+    Result<ResponseHead, Violation> head =
+        read_response(std::move(block), stream.asks_for_head(), body_follows);
     if (!head) {
+      stream.stop_receiving();
       events->on_violation(head.error());
       return true;
     }
     const bool is_final = head->status >= 200;
     if (!is_final) head->body = {};
+    if (is_final && !head->body.follows) stream.stop_receiving();
     events->on_response(*head);
     return is_final;
   }

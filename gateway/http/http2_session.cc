@@ -208,6 +208,7 @@ void Http2Session::on_bytes(std::string_view bytes) {
 
 void Http2Session::on_block(Http2Stream& stream, bool ends_stream) {
   Http2Block block = std::exchange(stream.block_, {});
+  stream.peer_ended_ = ends_stream;
   if (!stream.has_head_) {
     answered_before_ = true;
     stream.has_head_ = side_.on_head(stream, std::move(block), !ends_stream);

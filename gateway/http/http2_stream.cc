@@ -77,6 +77,7 @@ bool Http2Stream::send_request(const RequestHead& head, std::span<const SecretFi
     if (secret.name == SecretField::kTarget) continue;
     list.add(secret.name, secret.value.reveal(), NGHTTP2_NV_FLAG_NO_INDEX);
   }
+  asks_for_head_ = head.method == "HEAD";
   ending_ = !head.body.follows;
   const nghttp2_data_provider body = body_of(*this);
   queued();
@@ -164,7 +165,7 @@ void Http2Stream::release() {
   // A client that was answered early may go on sending, and is not reset for it: some take that
   // for a failure, and never read the answer.
   const bool faces_origin = session_.faces_origin();
-  const bool unfinished = !ending_ || !unsent_.empty() || (faces_origin && receiving_);
+  const bool unfinished = !ending_ || !unsent_.empty() || (faces_origin && !peer_ended_);
   if (!closed_ && unfinished) {
     unsent_.clear();
     ending_ = false;

@@ -44,6 +44,7 @@ class Http2Stream final : public ClientStream, Pinned {
   // From here on, the stream counts as someone's until release() or on_reset().
   void hand_out();
   void stop_receiving() { receiving_ = false; }
+  bool asks_for_head() const { return asks_for_head_; }
   // For nghttp2: says only how long the next DATA frame is. The session then copies it, once.
   ptrdiff_t measure_frame(size_t room, uint32_t& flags);
 
@@ -62,8 +63,10 @@ class Http2Stream final : public ClientStream, Pinned {
   Fields trailers_;
   size_t withheld_window_ = 0;
   bool handed_out_ = false;
+  bool asks_for_head_ = false;
   bool has_head_ = false;
   bool receiving_ = true;
+  bool peer_ended_ = false;  // We may stop receiving before that.
   bool paused_ = false;
   bool ending_ = false;    // All that we will send is queued.
   bool sent_end_ = false;  // And it has left.

@@ -126,6 +126,23 @@ TEST_CASE("a stream that is let go half-way is reset") {
   CHECK(link.asking->can_open());
 }
 
+TEST_CASE("an answer that can have no body is whole with its head, though its stream stays open") {
+  for (const auto& [method, status] :
+       {std::pair<const char*, uint16_t>{"HEAD", 200}, {"GET", 304}}) {
+    CAPTURE(status);
+    Link link;
+    Stream& stream = link.ask(request_for(method), link.answers);
+    link.requests.take();
+    link.requests.client->send_response({.status = status, .body = {.follows = true, .length = 9}});
+    link.settle();
+    CHECK(link.answers.take() == fmt::format("<{} length 9>", status));
+
+    stream.release();
+    link.settle();
+    CHECK(link.requests.text == "<broken>");
+  }
+}
+
 TEST_CASE("a request that crosses a GOAWAY is known not to have been acted on") {
   Link link;
   link.ask(request_for("GET"), link.answers);
