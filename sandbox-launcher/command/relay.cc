@@ -91,7 +91,11 @@ class Relay : Pinned {
   // A removal kills every process. The supervisor says why first, but that may be unread yet.
   bool was_killed_with_sandbox(int status) {
     if (status != kSignalStatusBase + SIGKILL) return false;
-    static_cast<void>(supervisor_.describe());
+    Poller poller;
+    poller.watch_readable(supervisor_.fd());
+    poller.wake_at(Instant::clock::now());
+    poller.wait();
+    if (poller.readable(supervisor_.fd())) supervisor_.listen();
     return supervisor_.stopped().has_value();
   }
 
