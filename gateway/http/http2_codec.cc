@@ -35,8 +35,10 @@ Result<ResponseHead, Violation> read_response(Http2Block block, bool answers_hea
   // nghttp2 takes it for a final answer, and we would not.
   if (status < 100) return Violation{.detail = "the status is below 100"};
   drop_connection_fields(block.fields);
-  // A stream may stay open after an answer that has a length and can have no body.
-  const bool body_follows = is_open && may_have_body(answers_head, status);
+  // A 304, or the answer to a HEAD, may state a length and leave its stream open. Any other is
+  // waited for: after a 204 the origin may still be at work on an upload, which a reset would undo.
+  const bool is_length_alone = length.value_or(0) > 0 && !may_have_body(answers_head, status);
+  const bool body_follows = is_open && !is_length_alone;
   return ResponseHead{
       .status = status, .fields = std::move(block.fields), .body = {body_follows, length}};
 }

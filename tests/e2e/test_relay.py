@@ -106,11 +106,7 @@ def test_an_answer_may_state_a_length_and_have_no_body(client, origin, method, s
 
 @pytest.mark.parametrize(("method", "status"), [("HEAD", 200), ("GET", 304)])
 def test_an_answer_with_no_body_is_whole_before_its_stream_ends(sandbox, origins, method, status):
-    @origins["h2"].route("/open")
-    def answer(exchange):
-        exchange.start(status, {"content-length": "5000"})
-        exchange.end()
-
+    origins["h2"].route("/open")(lambda e: e.start(status, {"content-length": "5000"}))
     with sandbox.connect("h2.test", "h2") as client:
         response = client.request(method, "/open")
         assert (response.status, response.body) == (status, b"")

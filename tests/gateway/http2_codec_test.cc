@@ -126,7 +126,7 @@ TEST_CASE("a stream that is let go half-way is reset") {
   CHECK(link.asking->can_open());
 }
 
-TEST_CASE("an answer that can have no body is whole with its head, though its stream stays open") {
+TEST_CASE("an answer with a length and no body is whole though its stream stays open") {
   for (const auto& [method, status] :
        {std::pair<const char*, uint16_t>{"HEAD", 200}, {"GET", 304}}) {
     CAPTURE(status);
@@ -141,6 +141,19 @@ TEST_CASE("an answer that can have no body is whole with its head, though its st
     link.settle();
     CHECK(link.requests.text == "<broken>");
   }
+}
+
+TEST_CASE("a 204 that comes before the end of an upload lasts until the origin ends it") {
+  Link link;
+  Stream& stream = link.ask(request_for("PUT", {.follows = true}), link.answers);
+  link.requests.client->send_response({.status = 204, .body = {.follows = true}});
+  stream.send_end({});
+  link.settle();
+  CHECK(link.answers.take() == "<204 ...>");
+
+  link.requests.client->send_end({});
+  link.settle();
+  CHECK(link.answers.take() == "<end>");
 }
 
 TEST_CASE("a request that crosses a GOAWAY is known not to have been acted on") {
